@@ -52,8 +52,19 @@ def _parser() -> argparse.ArgumentParser:
     chat.add_argument("--history", metavar="FILE", help="carry on from a saved run")
     chat.add_argument("--no-stream", dest="stream", action="store_false", help="wait for whole replies")
     add("trace", "show a saved run").add_argument("file", metavar="FILE")
+    evaluate = add("eval", "lint a tool set, and score how well a model chooses from it; runs no tool")
+    evaluate.add_argument("file", metavar="FILE", help="a Python file of tools, or a JSON list of schemas")
+    evaluate.add_argument("--cases", metavar="FILE", help="labelled questions, as JSON Lines or CSV")
+    evaluate.add_argument("--compare", metavar="FILE", help="a second version of the tools, to compare")
+    evaluate.add_argument(
+        "--out", metavar="DIR", help="for the reports, and the replies to resume from (default: eval-results)"
+    )
+    evaluate.add_argument(
+        "--offline", action="store_true", help="use the word-overlap baseline, whatever .env says"
+    )
+    evaluate.add_argument("--jobs", metavar="N", type=int, default=4, help="requests at a time (default: 4)")
     add("test", "run the project's own tests (other options go to pytest)")
-    for command in (check, status):
+    for command in (check, status, evaluate):
         command.add_argument("--json", dest="as_json", action="store_true", help="print only JSON")
     return parser
 
