@@ -4,6 +4,7 @@
 the call on, and it answers by itself, passes the call on, or does that more than once.
 """
 
+from minimal_agents.gateway._approval import ask_in_terminal
 from minimal_agents.gateway._clock import Clock, ManualClock
 from minimal_agents.gateway._gateway import ToolGateway
 from minimal_agents.gateway._memory_cache import MemoryCache
@@ -11,4 +12,13 @@ from minimal_agents.gateway._policy import Policy
 from minimal_agents.gateway._sqlite_cache import SQLiteCache
 from minimal_agents.gateway._summary import summarize_log
 
-__all__ = ["Clock", "ManualClock", "MemoryCache", "Policy", "SQLiteCache", "ToolGateway", "summarize_log"]
+__all__ = [
+    "Clock",
+    "ManualClock",
+    "MemoryCache",
+    "Policy",
+    "SQLiteCache",
+    "ToolGateway",
+    "ask_in_terminal",
+    "summarize_log",
+]

@@ -65,11 +65,13 @@ def offers(tools: list[Tool], default: Policy, policies: Mapping[str, Policy]) -
 
     found = {}
     for name, providers in ({name: [name] for name in by_name if name not in behind} | routes).items():
-        policy = laid_over(policies.get(name, Policy()), default)
+        side_effects = any(by_name[provider].side_effects for provider in providers)
+        # The default's approval is for side effects. To guard a tool that only reads, name it.
+        base = default if side_effects else replace(default, approve=None)
+        policy = laid_over(policies.get(name, Policy()), base)
         own = {each: laid_over(policies.get(each, Policy()), policy) for each in providers}
         for provider in providers:
             _check(name, by_name[provider], own[provider], policies.get(provider, Policy()))
-        side_effects = any(by_name[provider].side_effects for provider in providers)
         found[name] = Offer(name, policy, own, by_name[providers[0]], side_effects)
         found[name].schema()  # refuses a route's name if providers would
     return found
@@ -79,6 +81,6 @@ def _check(name: str, tool: Tool, policy: Policy, as_written: Policy) -> None:
     """A setting that would silently do nothing is worse than an error."""
     if unknown := (policy.credentials or {}).keys() - tool.parameters.get("properties", {}).keys():
         raise ValueError(f"{tool.name} has no parameter {min(unknown)!r} to take a credential.")
-    for field in "callers quota rate_limit rate_window max_repeats cache_ttl providers".split():
+    for field in "callers quota rate_limit rate_window max_repeats cache_ttl approve providers".split():
         if tool.name != name and getattr(as_written, field) is not None:
             raise ValueError(f"{tool.name} stands behind {name}, so set {field} on {name}'s policy instead.")

@@ -7,6 +7,7 @@ from typing import Any
 
 from minimal_agents import ToolError, ToolRegistry, ToolResult, current_run
 from minimal_agents._validation import read_arguments
+from minimal_agents.gateway._approval import check_approval
 from minimal_agents.gateway._cache import Caching, Store
 from minimal_agents.gateway._call import Call, Proceed
 from minimal_agents.gateway._catalogue import Offer, offers
@@ -57,6 +58,7 @@ class ToolGateway:
             self._validate,
             Repeats(),
             Limits(self._clock),
+            check_approval,
             Caching(cache or MemoryCache(), self._clock),
         ]
 

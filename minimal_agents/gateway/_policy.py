@@ -1,7 +1,8 @@
 """The settings for one tool."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 # One number for every caller, or one for each, with "*" for the rest.
 PerCaller = int | Mapping[str, int]
@@ -26,11 +27,14 @@ class Policy:
     max_wait: float | None = None
     max_repeats: int | None = None
     cache_ttl: float | None = None
+    approve: Callable[[str, dict[str, Any]], bool] | None = None
 
     def __post_init__(self) -> None:
         for name in ("providers", "callers"):
             if isinstance(getattr(self, name), str):
                 raise TypeError(f"{name} takes a list of names. Put [ ] around a single one.")
+        if self.approve is not None and not callable(self.approve):
+            raise TypeError("approve takes a function of (name, arguments), such as ask_in_terminal.")
         for name in _NUMBERS:
             value = getattr(self, name)
             numbers = (
