@@ -1,5 +1,6 @@
 """Gathers the tools that `chat`'s options ask for."""
 
+import math
 from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import replace
@@ -13,14 +14,17 @@ from minimal_agents.course._errors import CourseError
 from minimal_agents.course._programs import require
 from minimal_agents.course._tool_file import load_tools
 from minimal_agents.display._text import visible
+from minimal_agents.gateway import Policy, ToolGateway, ask_in_terminal
 from minimal_agents.registry import ToolSource, unknown_tool
 
 
 class ChatTools:
     """The chat's own registry, and with --web the research tools behind their gateway."""
 
-    def __init__(self, web: ToolSource | None) -> None:
+    def __init__(self, web: ToolSource | None, yes: bool) -> None:
         self.own = ToolRegistry()
+        approval_alone = Policy(approve=None if yes else ask_in_terminal, timeout=math.inf, max_repeats=0)
+        self._guarded = ToolGateway(self.own, approval_alone)
         self._web = web or ToolRegistry()
         self._web_names = [schema["function"]["name"] for schema in self._web.schemas()]
 
@@ -36,16 +40,16 @@ class ChatTools:
     def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
         if name not in self.names():
             return unknown_tool(name, self.names())
-        return (self._web if name in self._web_names else self.own).call(name, arguments)
+        return (self._web if name in self._web_names else self._guarded).call(name, arguments)
 
 
 def gather_tools(
-    tool_files: list[str], folder: str | None, mcp: str | None, web: bool, cleanup: ExitStack
+    tool_files: list[str], folder: str | None, mcp: str | None, web: bool, yes: bool, cleanup: ExitStack
 ) -> ChatTools:
     """Servers and stand-ins stay up until `cleanup` closes."""
     tools = [tool for file in tool_files for tool in load_tools(Path(file))]
     tools += _file_tools(folder) if folder is not None else []
-    gathered = ChatTools(_web_tools(cleanup) if web else None)
+    gathered = ChatTools(_web_tools(cleanup) if web else None, yes)
     for tool in tools:
         if tool.name in gathered.names():
             raise CourseError(f"Two tools are named {tool.name}. Rename yours.")

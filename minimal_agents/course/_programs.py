@@ -6,6 +6,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+from minimal_agents._extras import how_to_install
 from minimal_agents.course._errors import CourseError
 
 
@@ -24,6 +25,4 @@ def run_python(*arguments: str | Path, cwd: Path | None = None, offline: bool = 
 def require(extra: str, *modules: str) -> None:
     """Name the extra to install, unless all of `modules` are here."""
     if missing := [module for module in modules if not find_spec(module)]:
-        raise CourseError(
-            f'This needs {", ".join(missing)}. In the course\'s folder, run: pip install -e ".[{extra}]"'
-        )
+        raise CourseError(f"This needs {', '.join(missing)}. {how_to_install(extra)}")

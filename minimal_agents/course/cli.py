@@ -7,9 +7,11 @@ import sys
 
 from minimal_agents._console import tolerate_any_text
 from minimal_agents._errors import LLMError
+from minimal_agents._extras import MissingExtra
 from minimal_agents.course._errors import CourseError
 
 _PASS_ON_OPTIONS = ("lab", "test")
+_MCP = 'add the tools of the servers in an "mcpServers" JSON file'
 _HOMEWORK = "such as 3.1, chapter-3/tool or a path (default: the next unfinished one)"
 
 
@@ -44,13 +46,21 @@ def _parser() -> argparse.ArgumentParser:
     chat = add("chat", "talk to an agent that uses the model in .env")
     chat.add_argument("--tools", metavar="FILE", action="append", default=[], help="a Python file of tools")
     chat.add_argument("--files", metavar="DIR", help="answer from the text files in this folder")
-    chat.add_argument(
-        "--mcp", metavar="FILE", help='add the tools of the servers in an "mcpServers" JSON file'
-    )
+    chat.add_argument("--mcp", metavar="FILE", help=_MCP)
     chat.add_argument("--web", action="store_true", help="add the research tools, behind the gateway")
     chat.add_argument("--system", metavar="TEXT", help="the system prompt")
     chat.add_argument("--history", metavar="FILE", help="carry on from a saved run")
     chat.add_argument("--no-stream", dest="stream", action="store_false", help="wait for whole replies")
+    research = add("research", "research a question, and write a report whose citations are checked")
+    research.add_argument("question", metavar="QUESTION")
+    research.add_argument("--files", metavar="DIR", help="also search the text files in this folder")
+    research.add_argument("--mcp", metavar="FILE", help=_MCP)
+    research.add_argument("--out", metavar="DIR", help="where to write the report and the saved run")
+    research.add_argument("--budget", metavar="TOKENS", type=int, help="the most to send in one request")
+    research.add_argument("--max-steps", metavar="N", type=int, help="the most replies from the model")
+    research.add_argument("--offline", action="store_true", help="use the scripted model, whatever .env says")
+    for command in (chat, research):
+        command.add_argument("--yes", action="store_true", help="run tools with side effects without asking")
     add("trace", "show a saved run").add_argument("file", metavar="FILE")
     evaluate = add("eval", "lint a tool set, and score how well a model chooses from it; runs no tool")
     evaluate.add_argument("file", metavar="FILE", help="a Python file of tools, or a JSON list of schemas")
@@ -85,7 +95,7 @@ def main(argv: list[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(others)}")
     try:
         return int(importlib.import_module(f"minimal_agents.course.commands.{name}").main(**options))
-    except (CourseError, LLMError) as error:
+    except (CourseError, LLMError, MissingExtra) as error:
         print(error, file=sys.stderr)
         return 2
     except BrokenPipeError:  # as in `status | head`

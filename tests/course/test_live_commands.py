@@ -236,3 +236,27 @@ def test_chat_offers_the_research_tools_behind_the_gateway(serve, chat, monkeypa
     assert re.search(r"result .*How to brew green tea.*\nresult .*42.*\nresult .* 2\n", out)
     assert "Available tools: double, search, visit, scholar, weather, calc, python." in out
     assert re.search(r"\nsearch +1 +1 +2 ", out)  # one call, which succeeded at its second source
+
+
+NOTE_TOOL = """
+from pathlib import Path
+from minimal_agents import Tool
+
+def _save(text: str) -> str:
+    Path("note.txt").write_text(text)
+    return "saved"
+
+save = Tool.from_function(_save, "Save a note.", name="save", side_effects=True)
+"""
+
+
+@pytest.mark.parametrize(
+    ("typed", "options", "runs"),
+    [(["y"], [], True), (["n"], [], False), ([], [], False), ([], ["--yes"], True)],
+)
+def test_chat_asks_before_a_side_effect(serve, chat, course, typed, options, runs):
+    model = serve([calls(call("save", text="milk")), echo_last])
+    code, out, _ = chat("Note it", *typed, options=options, tools=NOTE_TOOL)
+    assert (code, (course.root / "note.txt").exists()) == (0, runs)
+    assert ('{\n  "text": "milk"\n}\nRun save? [y/N]' in out) == (not options)
+    assert ("saved" if runs else "denied") in model.requests[-1]["messages"][-1]["content"]

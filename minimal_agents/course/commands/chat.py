@@ -26,6 +26,7 @@ def main(
     system: str | None,
     history: str | None,
     stream: bool,
+    yes: bool,
 ) -> int:
     try:
         provider = find_provider()
@@ -38,7 +39,7 @@ def main(
         system = f"{SYSTEM_PROMPT}\n\n{system or ''}".strip()
     earlier = load_run(history) if history else None
     with ExitStack() as cleanup:
-        gathered = gather_tools(tools, files, mcp, web, cleanup)
+        gathered = gather_tools(tools, files, mcp, web, yes, cleanup)
         names = ", ".join(gathered.names()) or "none (add some with --tools FILE)"
         say(visible(f"Model: {provider.model} at {provider.host}\nTools: {names}"), "bold")
         return _converse(Chat(HelloAgentsLLM(stream=stream), gathered, system, earlier))
