@@ -5,6 +5,7 @@ This file uses the standard library alone, and old syntax, so that an old Python
 
 import ast
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -16,6 +17,7 @@ WINDOWS = os.name == "nt"
 PYTHON = os.path.join(VENV, "Scripts", "python.exe") if WINDOWS else os.path.join(VENV, "bin", "python")
 STAMP = os.path.join(VENV, "course-stamp")  # written last, so an interrupted install has none
 LOG = os.path.join(VENV, "setup.log")
+FIRST_USE = {"lab": ["lab", "browser"], "test": ["browser", "site"], "grade": ["browser"], "site": ["site"]}
 # uv does not read pip's settings, so each is handed over under uv's name for it.
 UV_NAMES = {
     "index-url": "UV_DEFAULT_INDEX",
@@ -99,7 +101,7 @@ def set_up(extras):
     stamp = read(STAMP).split()
     if stamp[:1] == [version] and extras <= set(stamp) and os.path.exists(PYTHON):
         return
-    extras = extras | (set(stamp) & {"lab"})
+    extras = extras | (set(stamp) & {"browser", "lab", "site"})
     if not os.path.isdir(VENV):
         os.mkdir(VENV)
     for path in filter(os.path.exists, (STAMP, LOG)):
@@ -132,6 +134,13 @@ def set_up(extras):
     sys.stderr.write("Ready. To use plain `python` and `pytest` with the course, run: " + activate + "\n\n")
 
 
+def extras_for(words):
+    # type: (list[str]) -> set[str]
+    """The large libraries wait until a command needs them."""
+    extras = {"course", "test"} | set(FIRST_USE.get("".join(words[:1]), []))
+    return extras | ({"browser"} if re.search(r"\b(10|browser|all)\b", " ".join(words[1:])) else set())
+
+
 def main():
     # type: () -> None
     if tuple(sys.version_info) < (3, 11):
@@ -141,7 +150,7 @@ def main():
         )
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each run would compile all it imports again
     try:
-        set_up({"course", "test"} | ({"lab"} & set(sys.argv[1:2])))
+        set_up(extras_for(sys.argv[1:]))
     except KeyboardInterrupt:
         sys.exit("\nSet-up was interrupted: run the same command again to finish it.")
     except OSError as error:

@@ -31,7 +31,11 @@ def isolated(monkeypatch):
         is_setting = name.lstrip("_").startswith(
             ("LLM_", "OPENAI_", "LANGSMITH_", "TAVILY_", "MINIMAL_AGENTS_")
         )
-        if is_setting and name not in ("MINIMAL_AGENTS_NO_SKIPS", "MINIMAL_AGENTS_SEED"):
+        if is_setting and name not in (
+            "MINIMAL_AGENTS_NO_SKIPS",
+            "MINIMAL_AGENTS_SEED",
+            "MINIMAL_AGENTS_BROWSER",
+        ):
             monkeypatch.delenv(name)
     monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)  # some tests start a pytest of their own
     monkeypatch.setenv("MINIMAL_AGENTS_OFFLINE", "1")

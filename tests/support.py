@@ -10,6 +10,7 @@ import pytest
 
 from minimal_agents import HelloAgentsLLM, MinimalAgent, ScriptedLLMBackend, ToolRegistry
 from minimal_agents.course._workspace import Workspace
+from minimal_agents.toolkits._find_browser import BrowserNotFound, find_browser
 
 ROOT = Path(__file__).resolve().parent.parent
 COURSE = Workspace(ROOT)
@@ -18,9 +19,21 @@ COURSE = Workspace(ROOT)
 def needs(module, extra):
     """Skip what a plain `pip install -e .` cannot run. Under CI, a missing module is a failure instead."""
     if not find_spec(module):
-        if os.environ.get("MINIMAL_AGENTS_NO_SKIPS"):
-            pytest.fail(f"{module} is not installed")
-        pytest.skip(f'needs {module}: pip install -e ".[{extra}]"', allow_module_level=True)
+        _cannot_run(f'needs {module}: pip install -e ".[{extra}]"')
+
+
+def needs_browser():
+    needs("playwright", "browser")
+    try:
+        find_browser()
+    except BrowserNotFound as error:
+        _cannot_run(str(error))
+
+
+def _cannot_run(reason):
+    if os.environ.get("MINIMAL_AGENTS_NO_SKIPS"):
+        pytest.fail(reason)
+    pytest.skip(reason, allow_module_level=True)
 
 
 def needs_libraries_of(chapter):
@@ -29,6 +42,12 @@ def needs_libraries_of(chapter):
         ("langchain_classic", "mcp", "rjieba", "trafilatura", "pydantic_monty") if chapter > 3 else ()
     ):
         needs(module, "course")
+
+
+def needs_what_grades(homework):
+    needs_libraries_of(homework.chapter)
+    if homework.needs_browser:
+        needs_browser()
 
 
 def python(*arguments, cwd=None, env=None, stdin="", timeout=120):

@@ -168,7 +168,12 @@ def test_importing_is_light_and_silent(tmp_path):
 
 
 def test_imports_run_one_way():
-    layers = [{"course"}, {"offline", "display"}, {"qa", "research"}, {"toolkits", "bridges", "gateway"}]
+    layers = [
+        {"course"},
+        {"offline", "display", "evaluation"},
+        {"qa", "research", "assistant"},
+        {"toolkits", "bridges", "gateway"},
+    ]
     for path in (ROOT / "minimal_agents").rglob("*.py"):
         part = path.relative_to(ROOT / "minimal_agents").parts[0]
         level = next((n for n, layer in enumerate(layers) if part in layer), len(layers))

@@ -12,7 +12,7 @@ import tomllib
 from contextlib import ExitStack
 
 import pytest
-from support import COURSE, ROOT, needs_libraries_of
+from support import COURSE, ROOT, needs_what_grades
 
 from minimal_agents.course._grader import Grader
 from minimal_agents.course._templates import template_from, without_markers
@@ -58,7 +58,7 @@ def shared_grader():
 @pytest.fixture
 def grade(shared_grader, tmp_path):
     def grade(homework, source, seed="1"):
-        needs_libraries_of(homework.chapter)
+        needs_what_grades(homework)
         answer = tmp_path / homework.template.name
         answer.write_text(source, encoding="utf-8")
         score = shared_grader().grade(homework, answer, os.environ.get("MINIMAL_AGENTS_SEED", seed))
@@ -82,7 +82,7 @@ def warm_python():
 @pytest.fixture
 def run_as_script(warm_python, tmp_path):
     def run(homework, source):
-        needs_libraries_of(homework.chapter)
+        needs_what_grades(homework)
         folder = shutil.copytree(homework.folder, tmp_path / "copy")
         (folder / homework.template.name).write_text(source, encoding="utf-8")
         print(json.dumps(str(folder / homework.template.name)), file=warm_python.stdin, flush=True)

@@ -63,6 +63,22 @@ def test_set_up_is_redone_only_when_something_changed(launcher, installs, clone,
     assert installs[2:] == [EXTRAS | {"lab"}]
 
 
+@pytest.mark.parametrize(
+    ("words", "more"),
+    [
+        ("", ""),
+        ("check 3.1", ""),
+        ("check 1 --seed 410", ""),
+        ("check 10.1", "browser"),
+        ("run examples/chapter-10/x.py", "browser"),
+        ("lab", "lab browser"),
+        ("site", "site"),
+    ],
+)
+def test_large_libraries_wait_for_their_first_use(launcher, words, more):
+    assert launcher.extras_for(words.split()) == EXTRAS | set(more.split())
+
+
 def test_an_interrupted_install_is_redone(launcher, installs):
     def interrupted(extras):
         raise KeyboardInterrupt

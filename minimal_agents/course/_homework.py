@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from minimal_agents._extras import how_to_install
 from minimal_agents.course._errors import CourseError
 from minimal_agents.course._language import LANGUAGES
 
@@ -29,6 +30,7 @@ class Homework(NamedTuple):
     imports: list[str]  # loaded before the clock starts; without them the homework cannot be graded
     off_limits: list[str]  # the package's finished versions of what the student is to write
     time_limit: float  # seconds for each check
+    needs_browser: bool
 
     @property
     def id(self) -> str:
@@ -50,9 +52,15 @@ class Homework(NamedTuple):
         """Why it cannot be graded in this environment, if it cannot."""
         packages = dict.fromkeys(name.partition(".")[0] for name in self.imports)
         if missing := [name for name in packages if not find_spec(name)]:
-            return (
-                f'It needs {", ".join(missing)}. Use `python course.py`, or run: pip install -e ".[course]"'
-            )
+            extra = "course,browser" if self.needs_browser else "course"
+            return f"It needs {', '.join(missing)}. {how_to_install(extra)}"
+        if self.needs_browser:
+            from minimal_agents.toolkits._find_browser import BrowserNotFound, find_browser
+
+            try:
+                find_browser()
+            except BrowserNotFound as error:
+                return str(error)
         return None
 
     def brief(self, language: str) -> Path:
@@ -65,7 +73,7 @@ def read_homework(folder: Path) -> Homework:
         table = tomllib.loads(path.read_text("utf-8-sig"))
         if table.get("format") != FORMAT:
             raise ValueError(f"this version reads format = {FORMAT}, not {table.get('format')!r}")
-        table = {"imports": [], "off_limits": [], "time_limit": 10} | table
+        table = {"imports": [], "off_limits": [], "time_limit": 10, "needs_browser": False} | table
         checks = [
             Check(_get(c, "name", str), _translated(c, "title"), _get(c, "todo", int), _get(c, "points", int))
             for c in _get(table, "checks", list)
@@ -84,6 +92,7 @@ def read_homework(folder: Path) -> Homework:
             imports=_get(table, "imports", list),
             off_limits=_get(table, "off_limits", list),
             time_limit=_get(table, "time_limit", int | float),
+            needs_browser=_get(table, "needs_browser", bool),
         )
     except (OSError, ValueError) as error:
         problem = "it is not saved as UTF-8" if isinstance(error, UnicodeError) else error
