@@ -10,7 +10,7 @@ from minimal_agents.course._errors import CourseError
 
 
 def load_tools(path: Path) -> list[Tool]:
-    """The file's `Tool`s and registries, if it has any. Otherwise its public functions, except `main`."""
+    """The file's `Tool`s, registries and LangChain tools. If it has none, its public functions but `main`."""
     if not path.is_file():
         raise CourseError(
             f"There is no file {path}. Give --tools the path of a Python file with functions in it."
@@ -27,6 +27,7 @@ def load_tools(path: Path) -> list[Tool]:
     }
     tools = [value for value in public.values() if isinstance(value, Tool)]
     tools += [tool for value in public.values() if isinstance(value, ToolRegistry) for tool in value.tools()]
+    tools += _langchain_tools(list(public.values()))
     if tools:
         return list({id(tool): tool for tool in tools}.values())
     for name, value in public.items():
@@ -42,3 +43,13 @@ def load_tools(path: Path) -> list[Tool]:
     if not tools:
         raise CourseError(f"{path.name} defines no tools. Add a function with annotations and a docstring.")
     return tools
+
+
+def _langchain_tools(values: list[object]) -> list[Tool]:
+    langchain = sys.modules.get("langchain_core.tools")  # loaded already, if the file has any
+    found = {id(value): value for value in values if langchain and isinstance(value, langchain.BaseTool)}
+    if not found:
+        return []
+    from minimal_agents.bridges.langchain import LangChainToolkit
+
+    return LangChainToolkit(found.values()).tools()

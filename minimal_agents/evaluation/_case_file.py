@@ -1,0 +1,158 @@
+"""Reads cases from JSON Lines, or from CSV as a spreadsheet saves it."""
+
+import csv
+import difflib
+import io
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from minimal_agents import _json
+from minimal_agents._extras import require
+from minimal_agents.display._text import fit
+from minimal_agents.evaluation._cases import Case
+from minimal_agents.toolkits.files._text import NotText, text_blocks
+
+_HEADINGS = {
+    "question": ("question", "问题"),
+    "tool": ("tool", "expected tool", "工具"),
+    "arguments": ("arguments", "args", "expected arguments", "expected args", "parameters", "参数"),
+}
+_FIELDS = {heading: name for name, headings in _HEADINGS.items() for heading in headings}
+_NOTHING = ("", "none", "null", "-", "n/a", "无")
+_PLAIN_PUNCTUATION = str.maketrans("“”‘’：，｛｝\xa0", "\"\"'':,{} ")
+_EXAMPLE = '{"question": "Is it raining in Oslo?", "tool": "get_weather", "arguments": {"city": "Oslo"}}'
+_Records = Iterator[tuple[int, dict[str, Any]]]
+
+
+def read_cases(path: str | Path) -> list[Case]:
+    """The file's cases. Raises ValueError, naming the line and the cure, rather than guess at one."""
+    path = Path(path)
+    try:
+        text = _read_text(path)
+        is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith("{")
+        cases = [_case(*record) for record in (_json_lines(text) if is_json else _rows(text))]
+    except ValueError as error:
+        raise ValueError(f"{path.name}: {error}") from None
+    if not cases:
+        raise ValueError(f"{path.name} has no cases. Add one on each line.")
+    return cases
+
+
+def _read_text(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            text = "".join(text_blocks(file))
+    except NotText:
+        raise ValueError("it is not text. In a spreadsheet, choose Save As, then CSV UTF-8.") from None
+    except ModuleNotFoundError:
+        require("files", "chardet")  # needed only for what is neither UTF-8 nor UTF-16
+        raise
+    if "\ufffd" in text:
+        line = text.count("\n", 0, text.index("\ufffd")) + 1
+        raise ValueError(f"line {line} has a damaged character. Type it again, and save the file as UTF-8.")
+    return text
+
+
+def _json_lines(text: str) -> _Records:
+    for line, source in enumerate(text.split("\n"), 1):
+        if not source.strip():
+            continue
+        try:
+            record = _json.loads(source)
+        except ValueError:
+            record = None
+        if not isinstance(record, dict):
+            raise ValueError(
+                f"line {line} is not one whole JSON object: {fit(source, 60)}\n"
+                f"Write each case on a line of its own, with nothing between them, like\n{_EXAMPLE}"
+            )
+        fields = _fields(record, line)
+        yield line, {name: value for name, value in zip(fields, record.values(), strict=True) if name}
+
+
+def _rows(text: str) -> _Records:
+    delimiter, header_line, header = _find_header(text)
+    fields = _fields(header, header_line)
+    for line, cells in _cells(text, delimiter, skip=header_line):
+        if not any(cell.strip() for cell in cells) or cells == header:
+            continue
+        if any(cell.strip() for cell in cells[len(header) :]) or len(cells) <= fields.index("tool"):
+            raise ValueError(
+                f"line {line} has {len(cells)} cell(s), and the header has {len(header)}. "
+                f"Put double quotes round a cell that has {delimiter!r} in it, and delete what is not a case."
+            )
+        yield line, {name: cell for name, cell in zip(fields, cells, strict=False) if name}
+
+
+def _find_header(text: str) -> tuple[str, int, list[str]]:
+    """The first line that names the columns, whichever delimiter it has. A title may stand above it."""
+    for line, source in enumerate(text.split("\n", 50)[:50], 1):
+        for delimiter in ",;\t|":
+            cells = next(csv.reader([source[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
+            if {"question", "tool"} <= {_FIELDS.get(_heading(cell)) for cell in cells}:
+                return delimiter, line, cells
+    raise ValueError("found no header. Put a first row of question,tool,arguments above the cases.")
+
+
+def _cells(text: str, delimiter: str, skip: int) -> Iterator[tuple[int, list[str]]]:
+    """Each row after the first `skip` lines, with the line on which it starts."""
+    lines = io.StringIO(text).readlines()[skip:]
+    # Strict, or a quote that is never closed would swallow the cases below it.
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = skip + 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = skip + reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(
+            f"line {line} cannot be read ({error}). A quoted cell must end at its closing quote, "
+            'and a quote inside it is written twice: "".'
+        ) from None
+
+
+def _heading(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).lower()))
+
+
+def _fields(headings: Iterable[str], line: int) -> list[str | None]:
+    """Our name for each heading. Others are the user's own notes, unless one looks like a slip."""
+    names = [_heading(heading) for heading in headings]
+    fields = [_FIELDS.get(name) for name in names]
+    if twice := [field for field in fields if field and fields.count(field) > 1]:
+        raise ValueError(f"line {line} gives {twice[0]} twice. Remove or rename one.")
+    if "arguments" not in fields and (slips := difflib.get_close_matches("arguments", names, cutoff=0.7)):
+        raise ValueError(f"line {line} has {slips[0]!r}. If it holds the arguments, name it arguments.")
+    return fields
+
+
+def _case(line: int, record: dict[str, Any]) -> Case:
+    question, tool = record.get("question"), record.get("tool", False)
+    if not isinstance(question, str) or not question.strip():
+        raise ValueError(f"line {line} has no question. Give it one, as text, or delete the line.")
+    if not isinstance(tool, str | None):
+        raise ValueError(f'line {line} needs "tool": one tool\'s name, or null if no tool fits.')
+    name = None if tool is None or tool.strip().lower() in _NOTHING else tool.strip()
+    question = _json.loads(_json.dumps(question.strip()))  # half a surrogate pair could not be sent
+    return Case(question, name, _arguments(line, record.get("arguments")), line)
+
+
+def _arguments(line: int, value: Any) -> dict[str, Any]:
+    if value is None or (isinstance(value, str) and value.strip().lower() in _NOTHING):
+        return {}
+    if isinstance(value, str):
+        # As typed first, so that Chinese punctuation inside a value is kept wherever it can be.
+        for text in (value, value.translate(str.maketrans("“”", '""')), value.translate(_PLAIN_PUNCTUATION)):
+            with suppress(ValueError):
+                value = _json.loads_loosely(text)
+                break
+    if not isinstance(value, dict) or not all(isinstance(name, str) for name in value):
+        raise ValueError(
+            f"line {line} has the arguments {fit(str(value), 60)}. "
+            f'Write a JSON object, like {{"city": "Oslo"}}.'
+        )
+    return value
