@@ -138,7 +138,7 @@ def extras_for(words):
     # type: (list[str]) -> set[str]
     """The large libraries wait until a command needs them."""
     extras = {"course", "test"} | set(FIRST_USE.get("".join(words[:1]), []))
-    return extras | ({"browser"} if re.search(r"\b(10|browser|all)\b", " ".join(words[1:])) else set())
+    return extras | ({"browser"} if re.search(r"\b(10|browser|all|started)\b", " ".join(words[1:])) else set())
 
 
 def main():

@@ -25,6 +25,8 @@ def is_on(value: str) -> bool:
 
 def find_env_file() -> Path | None:
     """The `.env` in this folder or one above it; failing that, the one beside `course.py`."""
+    if os.environ.get("_MINIMAL_AGENTS_NO_ENV_FILE"):  # a student's code is running on a teacher's computer
+        return None
     folders = [Path.cwd(), *Path.cwd().parents]
     if (CHECKOUT / "course.py").is_file():
         folders.append(CHECKOUT)

@@ -23,6 +23,7 @@ from minimal_agents.course._homework import Homework
 from minimal_agents.course._score import Score
 
 _TIME_TO_START = 120  # seconds: the first import of a large library on a slow disk
+_MOST_TO_READ = 2**20
 
 
 def grade(homework: Homework, answer: Path | None = None, seed: str | None = None) -> Score:
@@ -39,15 +40,16 @@ class Grader:
     do no such thing, so their proofs share one Grader and import LangChain once.
     """
 
+    _forks = False
+
     def __init__(self, imports: Iterable[str] = ()) -> None:
         self._scratch = Path(tempfile.mkdtemp(prefix="minimal-agents-"))
-        (self._scratch / "pytest.ini").write_bytes(b"[pytest]\n")  # so that no other configuration applies
         self._child = subprocess.Popen(
             [sys.executable, "-P", "-m", "minimal_agents.course._worker", *imports],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=_child_environment(self._scratch),
+            env=self._environment(),
             start_new_session=True,  # so that whatever it starts can be stopped with it
         )
 
@@ -55,7 +57,10 @@ class Grader:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._kill()
+        self.close()
+
+    def close(self) -> None:
+        self.kill()
         with suppress(OSError), self._child:  # closes the pipes and waits
             pass
         shutil.rmtree(self._scratch, ignore_errors=True)
@@ -71,8 +76,9 @@ class Grader:
         if reason := homework.what_is_missing():
             return Score(homework, seed, {}, reason)
 
-        reports = self._run(homework, answer, seed)
-        problems = {report["finished"]: report["problem"] for report in reports if "finished" in report}
+        code = self._run(homework, answer, seed)
+        reports = self._reports()
+        problems = {r["finished"]: r["problem"] for r in reports if {"finished", "problem"} <= r.keys()}
         started = [report["started"] for report in reports if "started" in report]
         if not started:
             cause = next((report["broken"] for report in reports if "broken" in report), "no check ran")
@@ -82,13 +88,15 @@ class Grader:
             not_run = "Not run: the check is missing from the test file, or pytest was stopped before it."
         else:
             not_run = "Not run, because an earlier check never finished."
-            problems.setdefault(started[-1], self._cause_of_death(homework, answer))
-        return Score(
-            homework, seed, {check.name: problems.get(check.name, not_run) for check in homework.checks}
-        )
+            problems.setdefault(started[-1], self._cause_of_death(homework, answer, code))
+        problems = {check.name: problems.get(check.name, not_run) for check in homework.checks}
+        return Score(homework, seed, problems, cut_short="done" not in reports[-1])
 
-    def _run(self, homework: Homework, answer: Path, seed: str) -> list[dict[str, Any]]:
+    def _run(self, homework: Homework, answer: Path, seed: str) -> int:
+        """Hand over the job, and return the exit code of the process that ran it."""
         assert self._child.stdin and self._child.stdout
+        (self._scratch / "pytest.ini").write_bytes(b"[pytest]\n")  # so that no other configuration applies
+        (self._scratch / "reports.jsonl").write_bytes(b"")
         job = {
             "folder": str(homework.folder),
             "tests": sorted(path.name for path in homework.folder.glob("test_*.py")),
@@ -96,39 +104,48 @@ class Grader:
             "seed": seed,
             "imports": homework.imports,
             "time_limit": homework.time_limit,
+            "fork": self._forks,
             "config": str(self._scratch / "pytest.ini"),
+            "reports": str(self._scratch / "reports.jsonl"),
             "stack_dump": str(self._scratch / "stack.txt"),
         }
         # The child stops itself at each check's limit. This timer is for when it cannot.
-        backstop = threading.Timer(_TIME_TO_START + homework.time_limit * len(homework.checks), self._kill)
+        backstop = threading.Timer(_TIME_TO_START + homework.time_limit * len(homework.checks), self.kill)
         backstop.start()
-        reports = []
         try:
             with suppress(OSError):  # it has died already, and reading will show that
                 self._child.stdin.write(json.dumps(job).encode() + b"\n")
                 self._child.stdin.flush()
-            for line in self._child.stdout:
-                with suppress(ValueError):  # not ours: something printed as Python started
-                    reports.append(dict(json.loads(line)))
-                if reports and "done" in reports[-1]:
-                    break
-            else:
-                self._kill()
-                self._child.wait()
+            while line := self._child.stdout.readline(1000):
+                if ended := re.fullmatch(rb"ended (-?\d+)\s*", line):  # Python may print as it starts, too
+                    return int(ended[1])
+            self.kill()
+            return self._child.wait()
         finally:
             backstop.cancel()
+
+    def _read(self, name: str) -> str:
+        with suppress(OSError), open(self._scratch / name, encoding="ascii", errors="replace") as file:
+            return file.read(_MOST_TO_READ)
+        return ""
+
+    def _reports(self) -> list[dict[str, Any]]:
+        reports = []
+        for line in self._read("reports.jsonl").splitlines():
+            with suppress(ValueError, TypeError):  # cut off, or written there by the answer
+                reports.append({key: str(value) for key, value in dict(json.loads(line)).items()})
         return reports
 
-    def _cause_of_death(self, homework: Homework, answer: Path) -> str:
-        dump = (self._scratch / "stack.txt").read_text("ascii", errors="replace")
+    def _cause_of_death(self, homework: Homework, answer: Path, code: int) -> str:
+        dump = self._read("stack.txt")
         line = re.search(rf'{re.escape(answer.name)}", line (\d+)', dump)
         if dump.startswith("Timeout"):
             cause = f"Your code hit the time limit of {homework.time_limit:g} s. Is there an endless loop?"
         else:
-            cause = f"Python crashed or was stopped in your code (exit code {self._child.returncode})."
+            cause = f"Python crashed or was stopped in your code (exit code {code})."
         return cause + quote_line(answer, int(line[1]) if line else None)
 
-    def _kill(self) -> None:
+    def kill(self) -> None:
         if self._child.returncode is not None:  # its number may belong to another process by now
             return
         if sys.platform == "win32":
@@ -137,15 +154,14 @@ class Grader:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._child.pid, signal.SIGKILL)
 
-
-def _child_environment(scratch: Path) -> dict[str, str]:
-    """Ours, without keys or pytest options, and with temporary files where we will clear them up."""
-    unwanted = ("PYTEST_", "LLM_", "OPENAI_", "LANGSMITH_", "PYTHONDONTWRITEBYTECODE")
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(unwanted) and not is_secret_name(k)}
-    return kept | {
-        "MINIMAL_AGENTS_OFFLINE": "1",
-        "MINIMAL_AGENTS_LANG": "en",  # titles are added by the parent; this keeps the child away from .env
-        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
-        "PYDANTIC_DISABLE_PLUGINS": "1",
-        "TMPDIR": str(scratch),
-    }
+    def _environment(self) -> dict[str, str]:
+        """Ours, without keys or pytest options, and with temporary files where we will clear them up."""
+        unwanted = ("PYTEST_", "LLM_", "OPENAI_", "LANGSMITH_", "PYTHONDONTWRITEBYTECODE")
+        kept = {k: v for k, v in os.environ.items() if not k.startswith(unwanted) and not is_secret_name(k)}
+        return kept | {
+            "MINIMAL_AGENTS_OFFLINE": "1",
+            "MINIMAL_AGENTS_LANG": "en",  # titles are added by the parent
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+            "PYDANTIC_DISABLE_PLUGINS": "1",
+            "TMPDIR": str(self._scratch),
+        }

@@ -8,7 +8,6 @@ from minimal_agents.course._grader import Grader
 from minimal_agents.course._homework import Homework
 from minimal_agents.course._score import Score
 from minimal_agents.course._state import read_state, update_state
-from minimal_agents.course._templates import is_untouched
 from minimal_agents.course._workspace import Workspace
 
 
@@ -30,7 +29,7 @@ class Progress:
 
     def points(self, homework: Homework) -> int | None:
         """The score of the file as it is now, graded again only if it has changed."""
-        if is_untouched(homework.template, self._workspace.solution(homework)):
+        if self._workspace.is_untouched(homework):
             return 0
         entry = read_state(self._path).get(homework.id, {})
         if entry.get("fingerprint") == _fingerprint(homework) and isinstance(entry.get("score"), int):

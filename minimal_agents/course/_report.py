@@ -2,6 +2,7 @@
 
 import os
 import textwrap
+from collections.abc import Iterator
 
 from minimal_agents._console import say, write
 from minimal_agents.course._homework import Homework
@@ -21,29 +22,34 @@ def heading(homework: Homework) -> None:
 
 
 def print_score(score: Score) -> None:
-    homework, chosen = score.homework, language()
-    heading(homework)
+    heading(score.homework)
+    for line in score_lines(score, language()):
+        for text, style in line:
+            write(text, style)
+        say()
+
+
+def score_lines(score: Score, chosen: str) -> Iterator[list[tuple[str, str]]]:
+    """Each line of the verdict in the `chosen` language, as pieces of text with their styles."""
     if score.reason:
-        say(f"  Not graded. {visible(score.reason)}", "yellow")
+        yield [(f"  Not graded. {visible(score.reason)}", "yellow")]
         return
     explained = set()
-    for check in homework.checks:
+    for check in score.homework.checks:
         problem = score.problems[check.name]
+        title = f"  TODO {check.todo}: {check.title[chosen]}"
         if check.points:
-            write("  FAIL" if problem else "  PASS", "bold red" if problem else "bold green")
-            write(f"  {0 if problem else check.points}/{check.points}")
+            verdict = ("  FAIL", "bold red") if problem else ("  PASS", "bold green")
+            yield [verdict, (f"  {0 if problem else check.points}/{check.points}{title}", "")]
         else:
-            write("  (optional)" if problem else "  PASS     ", "dim" if problem else "bold green")
-        say(f"  TODO {check.todo}: {check.title[chosen]}")
+            yield [("  (optional)", "dim") if problem else ("  PASS     ", "bold green"), (title, "")]
         if problem in explained:  # one syntax error fails every check, but is told once
-            say(" " * 8 + "(as above)", "dim")
+            yield [(" " * 8 + "(as above)", "dim")]
         elif problem:
-            say(textwrap.indent(visible(problem), " " * 8))
+            yield [(textwrap.indent(visible(problem), " " * 8), "")]
             explained.add(problem)
-    say(
-        f"Score: {score.points}/{homework.max_score}  (seed {score.seed})",
-        "bold green" if score.is_full else "bold",
-    )
+    total = f"Score: {score.points}/{score.homework.max_score}  (seed {score.seed})"
+    yield [(total, "bold green" if score.is_full else "bold")]
 
 
 def print_where(workspace: Workspace, homework: Homework) -> None:

@@ -12,6 +12,7 @@ class Score(NamedTuple):
     seed: str
     problems: dict[str, str]
     reason: str | None = None
+    cut_short: bool = False  # by a hang, a crash or a limit
 
     @property
     def points(self) -> int | None:

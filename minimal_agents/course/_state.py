@@ -40,4 +40,8 @@ def update_state(path: Path, key: str, **values: Any) -> None:
     """Change one entry. The file is read again first, since `watch` may be running in another terminal."""
     entries = read_state(path)
     entries[key] = entries.get(key, {}) | values
+    write_state(path, entries)
+
+
+def write_state(path: Path, entries: dict[str, dict[str, Any]]) -> None:
     write_whole(path, json.dumps({"version": VERSION, "entries": entries}, indent=2).encode())

@@ -28,17 +28,15 @@ def without_markers(solution: Path) -> str:
     return _rewrite(solution, r"\g<code>")
 
 
-def is_untouched(template: Path, solution: Path) -> bool:
-    """Whether the template is as it was handed out, give or take a BOM and line ends."""
-    if not (template.is_file() and solution.is_file()):
-        return False
-    return template.read_text("utf-8-sig", errors="replace") == template_from(solution)
+def plain(source: bytes) -> str:
+    """A file's text without the BOM and line ends that an editor may have given it, for comparing."""
+    return source.decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n")
 
 
 def _rewrite(solution: Path, replacement: str) -> str:
     if not solution.is_file():
         raise CourseError(
-            f"This copy of the course has no {solution}. Restore it with git, or ask your teacher."
+            f"This copy of the course has no solution for {solution.name}. Try `hint`, or ask your teacher."
         )
     text, count = _ANSWER.subn(replacement, solution.read_text("utf-8-sig"))
     if not count or re.search("# (BEGIN|END) SOLUTION", text):

@@ -1,4 +1,4 @@
-"""The grader's child process. It reads jobs from stdin, runs pytest, and reports in JSON lines on stdout.
+"""The grader's child process. For each job on stdin it runs pytest, reports to a file, and says "ended".
 
 Its arguments are modules to import while it waits for the first job.
 """
@@ -8,6 +8,7 @@ import gc
 import importlib
 import json
 import os
+import signal
 import sys
 from contextlib import suppress
 from typing import IO, Any
@@ -18,18 +19,19 @@ _UNUSED_PLUGINS = (
     "cacheprovider debugging doctest faulthandler legacypath logging pastebin setuponly setupplan "
     "stepwise subtests threadexception unittest unraisableexception warnings"
 )
+_LARGEST_FILE = 256 * 2**20
 
 
 class Reporter:
     """A pytest plugin that times each check and tells the parent how it went."""
 
-    def __init__(self, channel: IO[str], stack_dump: IO[str], time_limit: float) -> None:
-        self._channel = channel
+    def __init__(self, reports: IO[str], stack_dump: IO[str], time_limit: float) -> None:
+        self._reports = reports
         self._stack_dump = stack_dump
         self._time_limit = time_limit
 
     def send(self, **report: Any) -> None:
-        print(json.dumps(report), file=self._channel, flush=True)
+        print(json.dumps(report), file=self._reports, flush=True)
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
@@ -58,7 +60,10 @@ def main() -> None:
 
     _load(["pytest", *sys.argv[1:]])
     for line in jobs:
-        _grade(json.loads(line), channel)
+        job = json.loads(line)
+        _load(job["imports"])
+        code = _grade_in_a_copy(job, jobs, channel) if job["fork"] else _grade(job)
+        print(f"\nended {code}", file=channel, flush=True)
     os._exit(0)  # do not wait for any thread that the student's code left running
 
 
@@ -71,24 +76,52 @@ def _load(modules: list[str]) -> None:
     gc.enable()
 
 
-def _grade(job: dict[str, Any], channel: IO[str]) -> None:
+def _grade_in_a_copy(job: dict[str, Any], *pipes: IO[str]) -> int:
+    """A fork has the libraries loaded already, and whatever the answer does to them ends with it."""
+    if sys.platform == "win32":
+        raise OSError("Windows cannot fork.")
+    import resource
+
+    if (copy := os.fork()) == 0:
+        try:
+            os.setpgid(0, 0)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (_LARGEST_FILE, _LARGEST_FILE))
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            for pipe in pipes:
+                pipe.close()
+            os._exit(_grade(job))
+        finally:
+            os._exit(1)
+    status = os.waitpid(copy, 0)[1]
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(copy, signal.SIGKILL)  # whatever it left running
+    return os.waitstatus_to_exitcode(status)
+
+
+def _grade(job: dict[str, Any]) -> int:
+    import random
+
     import pytest
 
-    _load(job["imports"])
+    random.seed(job["seed"])  # so that an answer which rolls dice gets the same marks again
     os.environ.update(MINIMAL_AGENTS_SEED=job["seed"], _MINIMAL_AGENTS_ANSWER=job["answer"])
     os.chdir(job["folder"])  # pytest would read "[" or "::" in a full path as part of a test's name
     # Without these two, pytest would list every folder above the homework's, the user's home among them.
     options = ["--rootdir=.", "--confcutdir=."]
     options += ["-c", job["config"], "--noconftest", "--import-mode=importlib", "--assert=plain"]
     options += ["--capture=no", "--tb=short", *(f"-pno:{name}" for name in _UNUSED_PLUGINS.split())]
-    with open(job["stack_dump"], "w", encoding="ascii") as stack_dump:
+    with (
+        open(job["reports"], "w", encoding="ascii") as reports,
+        open(job["stack_dump"], "w", encoding="ascii") as stack_dump,
+    ):
         faulthandler.enable(stack_dump)
-        reporter = Reporter(channel, stack_dump, job["time_limit"])
+        reporter = Reporter(reports, stack_dump, job["time_limit"])
         pytest.main([*job["tests"], *options], [reporter])
         faulthandler.disable()
+        reporter.send(done=True)
     for name in job["tests"]:  # the next homework's test file may have the same name
         sys.modules.pop(name.removesuffix(".py"), None)
-    reporter.send(done=True)
+    return 0
 
 
 if __name__ == "__main__":

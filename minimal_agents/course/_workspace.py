@@ -8,6 +8,7 @@ from pathlib import Path
 from minimal_agents._settings import CHECKOUT
 from minimal_agents.course._errors import CourseError
 from minimal_agents.course._homework import Homework, read_homework
+from minimal_agents.course._templates import plain, template_from
 
 
 class Workspace:
@@ -23,7 +24,8 @@ class Workspace:
             if any(folder.glob("hw/chapter-*/*/homework.toml")):
                 return cls(folder)
         raise CourseError(
-            f"Found no hw/ folder in {named or Path.cwd()}. Run this inside the course's folder."
+            f"Found no hw/ folder in {named or Path.cwd()}. Run this inside the course's folder, "
+            "or write one with: minimal-agents init my-course"
         )
 
     @cached_property
@@ -36,7 +38,7 @@ class Workspace:
 
     def select(self, name: str) -> list[Homework]:
         """The homework meant by `chapter-3/tool`, `3.1`, `tool`, a path, a chapter, or `all`."""
-        plain = (
+        wanted = (
             name.replace("\\", "/")
             .replace("。", ".")
             .strip("/ ")
@@ -44,13 +46,18 @@ class Workspace:
             .removeprefix("./")
             .removeprefix("hw/")
         )
-        found = [hw for hw in self.homework if plain in _names(hw)]
+        found = [hw for hw in self.homework if wanted in _names(hw)]
         if not found and name.strip():
             path = Path(name).resolve()
             found = [hw for hw in self.homework if path.is_relative_to(hw.folder) or path == hw.folder.parent]
         if not found:
-            raise CourseError(f"There is no homework {name!r}. {self._suggest(plain)}")
+            raise CourseError(f"There is no homework {name!r}. {self._suggest(wanted)}")
         return found
+
+    def select_all(self, names: list[str]) -> list[Homework]:
+        """The homework meant by any of `names`, in the course's order. With none, all of it."""
+        chosen = {hw.id for listed in names for name in re.split("[,，]", listed) for hw in self.select(name)}
+        return [homework for homework in self.homework if homework.id in chosen or not names]
 
     def _suggest(self, name: str) -> str:
         import difflib
@@ -62,6 +69,20 @@ class Workspace:
 
     def solution(self, homework: Homework) -> Path:
         return self.root / "tests" / "solutions" / homework.id / homework.template.name
+
+    def spare_template(self, homework: Homework) -> Path:
+        """Where a copy without solutions keeps the template as it was handed out."""
+        return self.root / ".templates" / homework.id / homework.template.name
+
+    def fresh_template(self, homework: Homework) -> str | None:
+        if self.solution(homework).is_file():
+            return template_from(self.solution(homework))
+        spare = self.spare_template(homework)
+        return plain(spare.read_bytes()) if spare.is_file() else None
+
+    def is_untouched(self, homework: Homework) -> bool:
+        template = homework.template
+        return template.is_file() and plain(template.read_bytes()) == self.fresh_template(homework)
 
     def lesson(self, chapter: int, language: str) -> Path | None:
         return next((self.root / "lessons" / language).glob(f"{chapter:02}-*.ipynb"), None)

@@ -52,6 +52,9 @@ class Attempt:
         shutil.copytree(homework.folder, self.folder, ignore=shutil.ignore_patterns("__pycache__", ".*"))
         self._answer = answer
         self._pretend_path = self.folder / homework.template.name
+        if answer.is_file():  # in a class, the file just copied is the teacher's
+            self._pretend_path.unlink(missing_ok=True)
+            self._pretend_path.write_bytes(answer.read_bytes())
         self._cleanup = cleanup
 
     @cached_property

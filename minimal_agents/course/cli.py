@@ -4,6 +4,7 @@ import argparse
 import importlib
 import os
 import sys
+from collections.abc import Callable
 
 from minimal_agents._console import tolerate_any_text
 from minimal_agents._errors import LLMError
@@ -37,6 +38,7 @@ def _parser() -> argparse.ArgumentParser:
         "check", "grade a homework; exits with 0 only on full marks", f"a chapter, 'all', or one {_HOMEWORK}"
     )
     check.add_argument("--seed", help="repeat the data of an earlier check")
+    check.add_argument("--started", action="store_true", help="grade each homework that you have edited")
     add("watch", "grade a homework each time you save it", _HOMEWORK)
     add("hint", "show the next hint", _HOMEWORK)
     add("solution", "show the answer", _HOMEWORK)
@@ -73,10 +75,39 @@ def _parser() -> argparse.ArgumentParser:
         "--offline", action="store_true", help="use the word-overlap baseline, whatever .env says"
     )
     evaluate.add_argument("--jobs", metavar="N", type=int, default=4, help="requests at a time (default: 4)")
+    _add_teaching(add)
     add("test", "run the project's own tests (other options go to pytest)")
     for command in (check, status, evaluate):
         command.add_argument("--json", dest="as_json", action="store_true", help="print only JSON")
     return parser
+
+
+def _add_teaching(add: Callable[[str, str], argparse.ArgumentParser]) -> None:
+    init = add("init", "write the lessons, examples and homework into a folder")
+    init.add_argument("folder", metavar="DIR")
+    init.add_argument("--no-solutions", dest="solutions", action="store_false", help="a copy to hand out")
+    init.add_argument("--from", dest="source", metavar="DIR", help="copy your own version of the course")
+    grade = add("grade", "grade a class: write grades.csv, and feedback for each student")
+    grade.add_argument("folder", metavar="DIR", help="holds a folder or a zip for each student")
+    grade.add_argument("--out", metavar="DIR", required=True, help="for the reports; a rerun resumes there")
+    grade.add_argument("--jobs", metavar="N", type=_positive, help="students at a time (default: all cores)")
+    gradescope = add("gradescope", "write an autograder zip for Gradescope")
+    gradescope.add_argument("--out", metavar="FILE", default="autograder.zip", help="default: %(default)s")
+    for command in (grade, gradescope):
+        due = "what is due, such as 3, 4.1 or chapter-5/bind (default: all)"
+        command.add_argument("--homework", dest="names", nargs="+", action="extend", default=[], help=due)
+        command.add_argument("--seed", default="1", help="decides everyone's data (default: 1)")
+        command.add_argument(
+            "--memory", metavar="MB", type=_positive, default=1024, help="for each answer (default: 1024)"
+        )
+    site = add("site", "build the course as a static website, in both languages")
+    site.add_argument("--out", metavar="DIR", default="site", help="default: %(default)s")
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"give a whole number above 0, not {text!r}")
+    return int(text)
 
 
 def main(argv: list[str] | None = None) -> int:

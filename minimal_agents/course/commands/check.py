@@ -11,11 +11,13 @@ from minimal_agents.course._score import Score
 from minimal_agents.course._workspace import Workspace
 
 
-def main(name: str | None, seed: str | None, as_json: bool) -> int:
+def main(name: str | None, seed: str | None, started: bool, as_json: bool) -> int:
     with Grader() as first:  # it loads pytest on another core while we read the catalogue
         workspace = Workspace.find()
         progress = Progress(workspace)
-        if name is None:
+        if started:
+            chosen = [hw for hw in workspace.select(name or "all") if not workspace.is_untouched(hw)]
+        elif name is None:
             unfinished = progress.next_unfinished()
             chosen = [unfinished] if unfinished else workspace.homework
         else:
@@ -30,6 +32,8 @@ def main(name: str | None, seed: str | None, as_json: bool) -> int:
 
     if as_json:
         print(json.dumps({"homework": [score.as_json(language()) for score in scores]}, indent=2))
+    elif not scores:
+        say("No homework has been started yet.")
     elif all(score.is_full for score in scores):
         say(f"Full marks. See what is next: {command('status')}")
     elif len(scores) > 1:

@@ -6,15 +6,18 @@ from pathlib import Path
 
 from minimal_agents._console import say
 from minimal_agents._files import write_whole
+from minimal_agents.course._errors import CourseError
 from minimal_agents.course._progress import Progress
-from minimal_agents.course._templates import template_from
 from minimal_agents.course._workspace import Workspace
 
 
 def main(name: str | None) -> int:
     workspace = Workspace.find()
     homework = Progress(workspace).choose(name)
-    fresh, template = template_from(workspace.solution(homework)).encode(), homework.template
+    text, template = workspace.fresh_template(homework), homework.template
+    if text is None:
+        raise CourseError(f"This copy of the course has no clean {template.name}. Ask your teacher for one.")
+    fresh = text.encode()
     if template.exists():
         work = template.read_bytes()
         if work == fresh:

@@ -1,0 +1,20 @@
+"""Which files make up a copy of the course. The build reads this too, so it imports nothing of ours."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+BUNDLE = "_bundle"  # the folder, inside an installed package, that holds them
+MATERIAL = "lessons examples hw docs README.md README.zh.md LICENSE .env.example .gitignore".split()
+SOLUTIONS = ["tests/solutions"]
+SET_UP = "course.py pyproject.toml requirements.txt .gitattributes .github/workflows/homework.yml".split()
+
+
+def files_in(root: Path, parts: list[str]) -> Iterator[Path]:
+    """The files under each part, without caches, hidden files such as .env, or a nested copy of all this."""
+    for part in (root / name for name in parts):
+        if part.is_file():
+            yield part
+        for path in sorted(part.rglob("*")) if part.is_dir() else ():
+            names = path.relative_to(part).parts
+            if path.is_file() and not any(n.startswith(".") or n in ("__pycache__", BUNDLE) for n in names):
+                yield path
