@@ -6,6 +6,7 @@ from minimal_agents.offline._model import OfflineModel
 from minimal_agents.offline._research import OfflineResearch, connect_research
 from minimal_agents.offline._search import OfflineSearch, connect_search
 from minimal_agents.offline._search_mcp import connect_search_mcp
+from minimal_agents.offline._site import OfflineSite
 
 __all__ = [
     "FAULTS",
@@ -13,6 +14,7 @@ __all__ = [
     "OfflineModel",
     "OfflineResearch",
     "OfflineSearch",
+    "OfflineSite",
     "connect",
     "connect_research",
     "connect_search",
