@@ -1,7 +1,7 @@
-"""Gathers the tools that `chat`'s options ask for."""
+"""Gathers the tools that the options of `chat` and `research` ask for."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -19,12 +19,13 @@ from minimal_agents.registry import ToolSource, unknown_tool
 
 
 class ChatTools:
-    """The chat's own registry, and with --web the research tools behind their gateway."""
+    """The user's own tools behind a gateway that asks for approval, and the research tools behind theirs."""
 
-    def __init__(self, web: ToolSource | None, yes: bool) -> None:
+    def __init__(self, web: ToolSource | None, searches_samples: bool, yes: bool, max_repeats: int) -> None:
         self.own = ToolRegistry()
-        approval_alone = Policy(approve=None if yes else ask_in_terminal, timeout=math.inf, max_repeats=0)
-        self._guarded = ToolGateway(self.own, approval_alone)
+        self.searches_samples = searches_samples
+        policy = Policy(approve=None if yes else ask_in_terminal, timeout=math.inf, max_repeats=max_repeats)
+        self._guarded = ToolGateway(self.own, policy)
         self._web = web or ToolRegistry()
         self._web_names = [schema["function"]["name"] for schema in self._web.schemas()]
 
@@ -44,36 +45,48 @@ class ChatTools:
 
 
 def gather_tools(
-    tool_files: list[str], folder: str | None, mcp: str | None, web: bool, yes: bool, cleanup: ExitStack
+    tool_files: list[str],
+    folder: str | None,
+    mcp: str | None,
+    web: bool,
+    yes: bool,
+    cleanup: ExitStack,
+    *,
+    reserved: Sequence[str] = (),
+    max_repeats: int = 0,
 ) -> ChatTools:
-    """Servers and stand-ins stay up until `cleanup` closes."""
+    """Servers and stand-ins stay up until `cleanup` closes. No server's tool gets a `reserved` name."""
     tools = [tool for file in tool_files for tool in load_tools(Path(file))]
     tools += _file_tools(folder) if folder is not None else []
-    gathered = ChatTools(_web_tools(cleanup) if web else None, yes)
+    web_tools, searches_samples = _web_tools(cleanup) if web else (None, False)
+    gathered = ChatTools(web_tools, searches_samples, yes, max_repeats)
     for tool in tools:
         if tool.name in gathered.names():
             raise CourseError(f"Two tools are named {tool.name}. Rename yours.")
         gathered.own.register(tool)
     for server, offered in _mcp_tools(mcp, cleanup) if mcp is not None else ():
         # Nobody can rename a server's tools, so one whose name is taken gets the server's in front.
-        taken = gathered.names()
+        taken = [*gathered.names(), *reserved]
         wanted = [f"{server}_{tool.name}" if tool.name in taken else tool.name for tool in offered]
         for tool, name in zip(offered, legal_names(taken + wanted)[len(taken) :], strict=True):
             gathered.own.register(replace(tool, name=name))
     return gathered
 
 
-def _web_tools(cleanup: ExitStack) -> ToolSource:
+def _web_tools(cleanup: ExitStack) -> tuple[ToolSource, bool]:
+    """The research tools, and whether their search covers only the sample pages."""
     require("web,sandbox", "trafilatura", "pydantic_monty")
     from minimal_agents.offline import connect_research
+    from minimal_agents.offline._search import SAMPLE_KEY
     from minimal_agents.research import research_gateway
 
     try:
-        gateway = research_gateway(**cleanup.enter_context(connect_research()))
+        endpoint = cleanup.enter_context(connect_research())
+        gateway = research_gateway(**endpoint)
     except ValueError as error:
         raise CourseError(str(error)) from None
     cleanup.callback(lambda: say(gateway.summary(), "dim"))
-    return gateway
+    return gateway, endpoint.get("tavily", {}).get("api_key") == SAMPLE_KEY
 
 
 def _file_tools(folder: str) -> list[Tool]:
@@ -100,6 +113,4 @@ def _mcp_tools(path: str, cleanup: ExitStack) -> Iterable[tuple[str, list[Tool]]
         try:
             yield name, server.tools()
         except MCPConnectionError as error:
-            raise CourseError(
-                visible(f'{error}\nTo chat without it, give {name} "disabled": true.')
-            ) from None
+            raise CourseError(visible(f'{error}\nTo do without it, give {name} "disabled": true.')) from None

@@ -1,0 +1,31 @@
+"""One question, answered from a file, an MCP server and the web. The shop and its figures are invented."""
+
+import sys
+from pathlib import Path
+
+from minimal_agents import HelloAgentsLLM
+from minimal_agents.assistant import ResearchAssistant, format_report
+from minimal_agents.bridges.mcp import MCPToolkit
+from minimal_agents.display import LiveTrace
+from minimal_agents.gateway import Policy, ToolGateway, ask_in_terminal
+from minimal_agents.offline import connect, connect_research
+from minimal_agents.offline.researcher import SHOP, researcher
+from minimal_agents.research import research_registry
+from minimal_agents.toolkits.files import FileTools
+
+HERE = Path(__file__).resolve().parent
+
+
+def main() -> None:
+    llm = HelloAgentsLLM(**connect(researcher))
+    with MCPToolkit(command=sys.executable, args=[str(HERE / "_shop_server.py")]) as shop:
+        registry = research_registry(**connect_research())
+        registry.register_toolkit(FileTools(HERE / "notes"))
+        registry.register_toolkit(shop)
+        gateway = ToolGateway(registry, Policy(retries=2, approve=ask_in_terminal))
+        run = ResearchAssistant(llm, gateway, budget=4_000, on_event=LiveTrace(max_chars=120)).trace(SHOP)
+    print(f"\n{format_report(run)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,102 @@
+"""The report: the answer, with a verdict on each citation. It is made from the run, and from nothing else."""
+
+import itertools
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from minimal_agents import Run, _json
+from minimal_agents._files import write_whole
+from minimal_agents._secrets import redact
+from minimal_agents.assistant._citations import MEANINGS, Citation, check, check_citations, evidence_for
+from minimal_agents.assistant._evidence import Evidence, evidence_of
+from minimal_agents.assistant._markdown import escape, link, one_line, paragraphs
+from minimal_agents.assistant._memory import notes_of
+from minimal_agents.assistant._quotes import holds
+
+_VERSION = "<!-- minimal-agents-report, version 1 -->"
+_LIMITS = (
+    "A program looked for each quote in what the tools returned. It cannot tell whether the source is right, "
+    "whether the quote supports the claim, or whether a claim with no citation is true."
+)
+
+
+def format_report(run: Run, remarks: Iterable[str] = ()) -> str:
+    """The run as a Markdown report. Each of `remarks` is a line of plain text under the title."""
+    evidence, citations = evidence_of(run), check_citations(run)
+    parts = [_VERSION, f"# {one_line(run.task)}", f"**{verdict_of(run)}**", *map(one_line, remarks)]
+    if answer := (run.answer or "").strip():
+        parts += ["## Answer", _marked(run.answer or "", citations)]
+    else:
+        citations = [check(note["source"], note["quote"], evidence) for note in notes_of(run)]
+    if citations:
+        parts.append("## Citations" if answer else "## Notes kept before it stopped")
+        parts += [_entry(number, each, evidence) for number, each in enumerate(citations, 1)]
+    calls = sum(len(step.calls) for step in run.steps)
+    parts += ["## About this report", f"Steps: {len(run.steps)}. Tool calls: {calls}. {_LIMITS}"]
+    return "\n\n".join(parts) + "\n"
+
+
+def verdict_of(run: Run) -> str:
+    """The outcome, in a line."""
+    if not (run.answer or "").strip():
+        return "Unfinished: the run ended without an answer."
+    if not (citations := check_citations(run)):
+        return "Unchecked: the answer cites nothing."
+    flagged = sum(not citation.supported for citation in citations)
+    return f"Citations: {len(citations) - flagged} found in their sources, {flagged} unsupported."
+
+
+def _marked(answer: str, citations: list[Citation]) -> str:
+    """Each citation becomes a number in bold, which escaped text cannot imitate."""
+    text, position = "", 0
+    for number, citation in enumerate(citations, 1):
+        mark = number if citation.supported else f"{number}: UNSUPPORTED"
+        text += f"{escape(answer[position : citation.span[0]])}\\[**{mark}**\\]"
+        position = citation.span[1]
+    return paragraphs(text + escape(answer[position:]))
+
+
+def _entry(number: int, citation: Citation, evidence: list[Evidence]) -> str:
+    if citation.supported:
+        heading = f"Found at step {citation.step}, in {_origin(citation, evidence)}"
+    else:
+        heading = f"**UNSUPPORTED.** {MEANINGS[citation.verdict]} Cited as: {one_line(citation.source)}"
+    quote = f"\n{' ' * len(f'{number}. ')}> {one_line(citation.quote)}" if citation.quote.strip() else ""
+    return f"{number}. {heading}{quote}"
+
+
+def _origin(citation: Citation, evidence: list[Evidence]) -> str:
+    read = [each for each in evidence_for(citation.source, evidence)[0] if each.kind != "snippet"]
+    origin = next(each for each in read if each.step == citation.step and holds(each.text, citation.quote))
+    if origin.kind == "result":  # a sum is only as good as the numbers that went into it
+        arguments = redact(_json.dumps(origin.call.arguments))[1:-1]
+        arguments = arguments if len(arguments) <= 200 else f"{arguments[:200]}..."
+        return one_line(f"the result of {origin.source}({arguments})")
+    if origin.kind == "page" and re.match("https?://", origin.source):  # only what was read gets a link
+        return link(origin.source)
+    return one_line(citation.source)
+
+
+def save_report(run: Run, folder: str | os.PathLike[str], remarks: Iterable[str] = ()) -> tuple[Path, Path]:
+    """Write report.md and run.json, or report-2.md and run-2.json and so on. Returns the two paths."""
+    report, saved = _claim_names(Path(folder))
+    run.save(saved)  # first, since the report can be made again from it
+    write_whole(report, format_report(run, remarks).encode())
+    return report, saved
+
+
+def _claim_names(folder: Path) -> tuple[Path, Path]:
+    folder.mkdir(parents=True, exist_ok=True)
+    endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
+    while True:
+        ending = next(endings)
+        report, saved = folder / f"report{ending}.md", folder / f"run{ending}.json"
+        if os.path.lexists(saved):
+            continue
+        try:
+            report.touch(exist_ok=False)  # in one step, so two runs at once cannot take the same name
+        except FileExistsError:
+            continue
+        return report, saved
