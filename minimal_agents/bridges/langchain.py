@@ -3,6 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
+from minimal_agents._extras import require
+
+require("langchain", "langchain_core")
+
 from langchain_core.messages import ToolMessage
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langchain_core.tools import Tool as OneStringTool

@@ -51,7 +51,9 @@ def _material(course: Workspace, with_solutions: bool) -> Files:
         fresh = course.fresh_template(homework)  # not the file in hw/, which may hold somebody's answer
         if fresh is None:
             fresh = plain(homework.template.read_bytes())
-            warning = f"{homework.id} has no solution to make a template from, so its file is copied as it is."
+            warning = (
+                f"{homework.id} has no solution to make a template from, so its file is copied as it is."
+            )
             print(warning, file=sys.stderr)
         files[course.relative(homework.template)] = fresh.encode()
         if course.relative(course.solution(homework)) not in files:

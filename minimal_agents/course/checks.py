@@ -81,9 +81,11 @@ class Attempt:
 
     def client(self, model: "OfflineModel") -> "OpenAI":
         """A real openai client that talks to `model`."""
-        from openai import OpenAI
+        from openai import DefaultHttpxClient, OpenAI
 
-        client = OpenAI(api_key=model.endpoint["api_key"], base_url=model.endpoint["base_url"], max_retries=0)
+        http = DefaultHttpxClient(verify=False)  # loopback has no TLS, and loading certificates takes 40 ms
+        key, url = model.endpoint["api_key"], model.endpoint["base_url"]
+        client = OpenAI(api_key=key, base_url=url, max_retries=0, http_client=http)
         return self._cleanup.enter_context(client)
 
 

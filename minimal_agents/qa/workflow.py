@@ -10,6 +10,10 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from minimal_agents._extras import require
+
+require("langchain", "langchain_classic")
+
 from langchain_classic.agents import AgentExecutor, create_tool_calling_agent
 from langchain_core.language_models import BaseChatModel
 from langchain_core.output_parsers import StrOutputParser

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from minimal_agents import Tool, ToolError
+from minimal_agents._extras import require
 from minimal_agents.toolkits.files import _edit, _reading, _search
 from minimal_agents.toolkits.files._pattern import Pattern
 from minimal_agents.toolkits.files._root import Root
@@ -26,6 +27,7 @@ class FileTools:
     """
 
     def __init__(self, root: str | os.PathLike[str], *, allow_edit: bool = False) -> None:
+        require("files", "chardet", "regex")
         self._root = Root(root)
         self._allow_edit = allow_edit
         self._editing = threading.Lock()

@@ -6,6 +6,7 @@ We hand it nothing. Each call starts its own process, in milliseconds, so no sta
 from typing import Any
 
 from minimal_agents._errors import ToolError
+from minimal_agents._extras import how_to_install
 
 SECONDS = 2
 SLEEP_SECONDS = 1  # Monty's clock stops during a sleep, so sleeping has its own limit
@@ -42,7 +43,7 @@ def run(code: str) -> tuple[str, Any]:
     try:
         import pydantic_monty as monty
     except ImportError:
-        raise ToolError('The sandbox is not installed: pip install "minimal-agents[sandbox]"') from None
+        raise ToolError(f"The sandbox is not installed. {how_to_install('sandbox')}") from None
 
     limits = monty.ResourceLimits(
         max_feed_duration_secs=SECONDS, max_total_sleep_secs=SLEEP_SECONDS, max_memory=MEGABYTES * 10**6

@@ -7,6 +7,7 @@ from typing import Any
 import httpx2
 
 from minimal_agents import Tool, ToolError
+from minimal_agents._extras import require
 from minimal_agents.toolkits._http import Reply, Unreachable, fetch
 from minimal_agents.toolkits._service import Cause, failure
 from minimal_agents.toolkits.web._guard import Guard, Resolver, parse, resolve
@@ -35,6 +36,7 @@ class PageReader:
         timeout: float = 20,
         transport: httpx2.AsyncBaseTransport | None = None,
     ) -> None:
+        require("web", "chardet", "trafilatura")
         if max_chars < 1 or timeout <= 0:
             raise ValueError("max_chars and timeout must be more than 0.")
         self._guard = Guard(allowed_hosts, resolver, public_web)
