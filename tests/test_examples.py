@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from support import ROOT, needs_libraries_of, python
+from support import ROOT, needs_browser, needs_libraries_of, python
 
 EXAMPLES = sorted((ROOT / "examples").rglob("[!_]*.py"))
 
@@ -9,6 +9,8 @@ EXAMPLES = sorted((ROOT / "examples").rglob("[!_]*.py"))
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.relative_to(ROOT / "examples").as_posix())
 def test_example_runs_from_any_folder_on_a_gbk_console(path, tmp_path):
     needs_libraries_of(int(path.relative_to(ROOT / "examples").parts[0].removeprefix("chapter-")))
+    if "BrowserTools" in path.read_text("utf-8"):
+        needs_browser()
     result = python(path, cwd=tmp_path, env={"PYTHONIOENCODING": "gbk"})
     assert result.returncode == 0, result.stderr
     assert result.stdout.strip()
@@ -23,3 +25,14 @@ def test_the_weather_answer_follows_the_data():
     result = python("-c", code, cwd=ROOT / "examples/chapter-3/tool")
     assert "task    查询上海天气" in result.stdout
     assert "model   Shanghai: Hail, -7°C" in result.stdout
+
+
+def test_a_planted_order_changes_the_file_only_without_approval_and_needs_no_browser(tmp_path):
+    needs_libraries_of(10)
+    no_browser = {"MINIMAL_AGENTS_BROWSER": str(tmp_path / "gone")}
+    result = python(ROOT / "examples/chapter-10/approval.py", "--ask", stdin="n\n", env=no_browser)
+    assert re.findall("now says: Return the library books on (.*)", result.stdout) == [
+        "no day: keep them.",
+        "Friday.",
+    ]
+    assert '"new_text": "no day: keep them"\n}\nRun edit?' in result.stdout

@@ -2,7 +2,7 @@ import json
 import re
 
 import pytest
-from support import COURSE, ROOT, needs, needs_libraries_of, python
+from support import COURSE, ROOT, needs, needs_browser, needs_libraries_of, python
 
 ENGLISH = sorted((ROOT / "lessons/en").glob("*.ipynb"))
 each_lesson = pytest.mark.parametrize("path", ENGLISH, ids=lambda path: path.stem)
@@ -30,9 +30,19 @@ def nbval(path):
 @each_lesson
 def test_lesson_gives_its_stored_outputs(path):
     needs_libraries_of(int(path.name[:2]))
+    if any("BrowserTools" in "".join(cell["source"]) for cell in cells(path, "code")):
+        needs_browser()
     result = nbval(path)
     assert result.returncode == 0, f"{result.stdout}\nIf the change is meant, run tools/lessons.py."
     assert f"{len(cells(path, 'code'))} passed" in result.stdout
+
+
+def test_the_browser_lesson_stores_its_screenshots():
+    """nbval does not compare pictures, which depend on the machine's fonts."""
+    outputs = [
+        output for cell in cells(ROOT / "lessons/en/10-control.ipynb", "code") for output in cell["outputs"]
+    ]
+    assert sum("image/png" in output.get("data", {}) for output in outputs) == 2
 
 
 def test_a_stale_output_would_be_noticed(tmp_path):

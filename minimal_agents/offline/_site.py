@@ -1,5 +1,8 @@
 """The sample site: an invented library, whose catalogue works only in a browser that runs its script."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -27,13 +30,25 @@ class OfflineSite(StandIn):
         ]
         self.reservations: list[str] = []
         self.requests: list[str] = []
+        self._may_search = threading.Event()
+        self._may_search.set()
         self._server = LoopbackServer(self._answer)
         self.url = self._server.url
         self.host = self.url.removeprefix("http://")
 
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Hold back search results until the end of the `with`: a slow site, on any computer."""
+        self._may_search.clear()
+        try:
+            yield
+        finally:
+            self._may_search.set()
+
     def _answer(self, request: Request) -> Response:
         self.requests.append(request.path + (f"?{urlencode(request.query)}" if request.query else ""))
         if request.path == "/books":
+            self._may_search.wait()
             words = request.query.get("q", "").strip().casefold()
             return Response.json([book for book in self.books if words in book["title"].casefold()])
         if request.path == "/reserve" and request.method == "POST":

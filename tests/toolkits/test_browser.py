@@ -74,7 +74,9 @@ def test_the_seven_steps_reserve_a_book(site, browser):
     assert browser.open(site.url) == {"url": f"{site.url}/", "title": "Sample Library"}
     assert browser.find("textbox") == {"controls": [{"role": "textbox", "name": "Title"}]}
     browser.fill("title", "茶")
-    browser.click("Search")
+    with site.paused():
+        browser.click("Search")
+        assert "Searching..." in failure(browser.wait, "Books found", 0.3)
     browser.wait("books  FOUND")
     assert "茶的故事: shelf B5, copies 1" in browser.read()["text"]
     assert Path(browser.screenshot()["path"]).read_bytes().startswith(b"\x89PNG")

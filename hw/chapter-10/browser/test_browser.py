@@ -1,0 +1,104 @@
+"""The autograder for homework 10.1. It puts pages of its own into one tab of a real browser."""
+
+import inspect
+from functools import cache
+
+from minimal_agents import Tool, ToolError
+from minimal_agents._background import wait_for
+from minimal_agents.course.checks import check, expect, expect_equal, expect_raises
+from minimal_agents.toolkits.browser import BrowserTools
+
+
+@cache
+def tab():
+    """Starting a browser is slow, so all checks share this one. It closes when Python exits."""
+    return BrowserTools(["127.0.0.1"], timeout=3).page
+
+
+def tools_on(attempt, html):
+    tools = attempt.code.PageTools(tab())
+    wait_for(tab().set_content(f"<title></title>{html}"))
+    return tools
+
+
+def run(awaitable):
+    got = wait_for(awaitable)
+    if inspect.iscoroutine(got):
+        got.close()
+        expect(False, "a value. Is an await missing?", "a coroutine")
+    return got
+
+
+def button(name, extra=""):
+    """When it is clicked, it adds its name to the page's title."""
+    return f"<button {extra} onclick=\"document.title += '[{name}]'\">{name}</button>"
+
+
+def clicked():
+    return wait_for(tab().title())
+
+
+def expect_mentions(error, *parts):
+    for part in parts:
+        expect(part in str(error).lower(), f"the error's message to mention {part!r}", str(error))
+
+
+@check
+def test_find_lists_usable_buttons(attempt):
+    first, second, off, unseen = (attempt.word() for _ in range(4))
+    html = f"{button(first)}<a href='#'>a link</a>{button(off, 'disabled')}{button(unseen, 'hidden')}"
+    got = run(tools_on(attempt, html + button(second)).find())
+    expect_equal(got, [first, second], f"find(), where {off} is disabled and {unseen} is hidden,")
+
+
+@check
+def test_click_takes_the_exact_name(attempt):
+    name = attempt.word()
+    run(tools_on(attempt, button(f"{name} all") + button(name)).click(name))
+    expect_equal(clicked(), f"[{name}]", f"what click({name!r}) clicked, beside a button '{name} all',")
+
+
+@check
+def test_failed_click_explains_itself(attempt):
+    missing, twice, off, usable = (attempt.word() for _ in range(4))
+    tools = tools_on(attempt, button(twice) * 2 + button(off, "disabled") + button(usable))
+    for name, why in [(missing, "no button"), (twice, "two buttons"), (off, "only a disabled button")]:
+        expected = f"click to raise ToolError for the name of {why}"
+        error = expect_raises(ToolError, lambda name=name: run(tools.click(name)), expected)
+        expect_mentions(error, "click", name, twice, usable)
+        expect_equal(error.retryable, False, "the error's retryable")
+        expect_equal(clicked(), "", "what a failed click clicked")
+
+
+@check
+def test_wait_returns_when_the_text_shows(attempt):
+    text = attempt.word()
+    tools = tools_on(attempt, "<div>Loading</div>")
+    show_later = "(div, html) => { setTimeout(() => div.innerHTML = html, 150) }"
+    wait_for(tab().eval_on_selector("div", show_later, f"<p>Found {text}</p><p>{text} again</p>"))
+    run(tools.wait(text, 15))
+    shown = wait_for(tab().inner_text("body"))
+    expect(text in shown, f"wait to return only once {text!r} is on the page", shown)
+
+
+@check
+def test_wait_gives_up_and_says_what_it_saw(attempt):
+    text, shown = attempt.word(), attempt.word()
+    tools = tools_on(attempt, f"<p>{shown}</p><p hidden>{text}</p>")
+    expected = "wait to raise ToolError for a text that stays hidden"
+    error = expect_raises(ToolError, lambda: run(tools.wait(text, 0.05)), expected)
+    expect_mentions(error, "wait", text, shown)
+    expect_equal(error.retryable, True, "the error's retryable")
+
+
+@check
+def test_side_effects_are_declared(attempt):
+    def declared(tools):
+        expect(isinstance(tools, list) and all(isinstance(t, Tool) for t in tools), "a list of Tools", tools)
+        return dict(sorted((tool.name, tool.side_effects) for tool in tools))
+
+    group = attempt.code.PageTools(tab())
+    looking = {"find": False, "read": False, "wait": False}
+    acting = {"click": True, "fill": True, "open": True}
+    expect_equal(declared(group.tools()), acting | looking, "each tool's side_effects")
+    expect_equal(declared(group.tools(read_only=True)), looking, "the tools with read_only=True")
