@@ -33,7 +33,9 @@ def read_cases(path: str | Path) -> list[Case]:
     path = Path(path)
     try:
         text = _read_text(path)
-        is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith("{")
+        is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith(
+            ("{", "[\n")
+        )
         cases = [_case(*record) for record in (_json_lines(text) if is_json else _rows(text))]
     except ValueError as error:
         raise ValueError(f"{path.name}: {error}") from None
@@ -59,16 +61,16 @@ def _read_text(path: Path) -> str:
 
 def _json_lines(text: str) -> _Records:
     for line, source in enumerate(text.split("\n"), 1):
-        if not source.strip():
+        if source.strip() in ("", "[", "]"):  # a JSON list will do, if it has a case on each line
             continue
         try:
-            record = _json.loads(source)
+            record = _json.loads(source.strip().removesuffix(","))
         except ValueError:
             record = None
         if not isinstance(record, dict):
             raise ValueError(
                 f"line {line} is not one whole JSON object: {fit(source, 60)}\n"
-                f"Write each case on a line of its own, with nothing between them, like\n{_EXAMPLE}"
+                f"Write each case on one line of its own, like\n{_EXAMPLE}"
             )
         fields = _fields(record, line)
         yield line, {name: value for name, value in zip(fields, record.values(), strict=True) if name}

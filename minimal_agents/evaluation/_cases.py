@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from minimal_agents import Tool, ToolError, _json
-from minimal_agents._validation import schema_validator
+from minimal_agents._validation import Validator, schema_validator
 
 _MOST_PROBLEMS = 10
 
@@ -71,9 +72,14 @@ def _refusal(parameters: dict[str, Any], name: str, value: Any) -> str:
     # One argument at a time, since a label need not have them all.
     kept = {key: parameters[key] for key in ("$schema", "$defs", "definitions") if key in parameters}
     try:
-        schema_validator(kept | {"properties": {name: parameters["properties"][name]}})({name: value})
+        _validator(_json.dumps(kept | {"properties": {name: parameters["properties"][name]}}))({name: value})
     except ToolError as error:
         return str(error).removeprefix(f"{name}: ").rpartition(". Parameters:")[0]
     except Exception:  # a schema that cannot be checked in pieces is still checked whole, by the judge
         return ""
     return ""
+
+
+@lru_cache(maxsize=256)
+def _validator(schema: str) -> Validator:
+    return schema_validator(_json.loads(schema))  # slow to make, and most cases share theirs

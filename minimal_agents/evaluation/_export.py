@@ -37,8 +37,8 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
         "chooser": comparison.chooser,
         "first": _rate_json(comparison.first),
         "second": _rate_json(comparison.second),
-        "fixed": [first.case.line for first, _ in comparison.fixed],
-        "broken": [first.case.line for first, _ in comparison.broken],
+        "fixed": [first.case.question for first, _ in comparison.fixed],
+        "broken": [first.case.question for first, _ in comparison.broken],
         "p_value": comparison.p_value,
     }
 
