@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 BUNDLE = "_bundle"  # the folder, inside an installed package, that holds them
-MATERIAL = "lessons examples hw docs README.md README.zh.md LICENSE .env.example .gitignore".split()
+MATERIAL = "lessons examples hw docs LICENSE .env.example .gitignore".split() + [
+    f"{page}{ending}" for page in ("README", "TEACHERS") for ending in (".md", ".zh.md")
+]
 SOLUTIONS = ["tests/solutions"]
 SET_UP = "course.py pyproject.toml requirements.txt .gitattributes .github/workflows/homework.yml".split()
 

@@ -1,0 +1,1 @@
+"""The course as a static website: which pages it has, how each is rendered, and the build."""
