@@ -21,7 +21,7 @@ def show_findings(path: Path, tools: list[Tool], findings: list[Finding]) -> Non
 def show_how_to_score(path: Path, tools: list[Tool]) -> None:
     arguments = dict.fromkeys(tools[0].parameters.get("required", ()), "...")
     example = {"question": "...", "tool": tools[0].name, "arguments": arguments}
-    say("\nNothing was scored, as no cases were given. Write one on each line of a file, cases.jsonl:")
+    say("\nNothing was scored, as no cases were given. Write them in a .jsonl file, one on each line:")
     say(visible(f"  {_json.dumps(example)}"))
     say('  {"question": "Thanks, that is all.", "tool": null}')
     say("Or save a spreadsheet as CSV, with the columns question, tool and arguments. Then run:")
