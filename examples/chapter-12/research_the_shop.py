@@ -23,7 +23,7 @@ def main() -> None:
         registry.register_toolkit(FileTools(HERE / "notes"))
         registry.register_toolkit(shop)
         gateway = ToolGateway(registry, Policy(retries=2, approve=ask_in_terminal))
-        run = ResearchAssistant(llm, gateway, budget=4_000, on_event=LiveTrace(max_chars=120)).trace(SHOP)
+        run = ResearchAssistant(llm, gateway, budget=4_200, on_event=LiveTrace(max_chars=120)).trace(SHOP)
     print(f"\n{format_report(run)}")
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from minimal_agents import _json
@@ -23,12 +24,17 @@ class BudgetError(ValueError):
 def estimate_tokens(value: Any) -> int:
     """Roughly how many tokens a text, a message, a list of messages or a list of schemas takes."""
     if isinstance(value, str):
-        return len(_TOKEN.findall(value))
-    if isinstance(value, dict):  # the 2 is for the punctuation around a field
-        return sum(estimate_tokens(key) + estimate_tokens(item) + 2 for key, item in value.items())
+        return _in_text(value)
+    if isinstance(value, dict):  # in JSON, a field has four quotation marks, a colon and a comma
+        return sum(estimate_tokens(key) + estimate_tokens(item) + 6 for key, item in value.items())
     if isinstance(value, list):
-        return sum(estimate_tokens(item) + 1 for item in value)
+        return sum(estimate_tokens(item) + 3 for item in value)
     return 1
+
+
+@lru_cache(maxsize=1024)  # each step counts the same results and schemas again
+def _in_text(text: str) -> int:
+    return len(_TOKEN.findall(text))
 
 
 class ContextBudget:

@@ -85,7 +85,12 @@ def _web_tools(cleanup: ExitStack) -> tuple[ToolSource, bool]:
         gateway = research_gateway(**endpoint)
     except ValueError as error:
         raise CourseError(str(error)) from None
-    cleanup.callback(lambda: say(gateway.summary(), "dim"))
+
+    @cleanup.callback
+    def sum_up() -> None:
+        if "\n" in (table := gateway.summary()):  # else it is a heading, and no call was made
+            say(table, "dim")
+
     return gateway, endpoint.get("tavily", {}).get("api_key") == SAMPLE_KEY
 
 

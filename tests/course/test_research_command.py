@@ -69,12 +69,13 @@ def test_files_mcp_and_web_under_a_tight_budget_and_the_answer_follows_the_data(
         Path("mcp.json").write_text(json.dumps({"mcpServers": {"shop": {"url": server.url}}}))
         for question in (SHOP, SHOP_ZH):
             assert (
-                cli("research", question, "--files", "notes", "--mcp", "mcp.json", "--budget", "3600")[0] == 0
+                cli("research", question, "--files", "notes", "--mcp", "mcp.json", "--budget", "4300")[0] == 0
             )
     assert "one node is enough" in report()
     assert "一个节点撑不住" in report("report-2.md")
     assert "Your notes so far" in model.requests[-1]["messages"][1]["content"]
-    assert max(estimate_tokens(r["messages"]) + estimate_tokens(r["tools"]) for r in model.requests) <= 3600
+    assert max(estimate_tokens(r["messages"]) + estimate_tokens(r["tools"]) for r in model.requests) <= 4300
+    assert max(step.usage.prompt_tokens for step in Run.load("research-results/run-2.json").steps) <= 4300
     assert "shop_note" in json.dumps(model.requests[0]["tools"])
 
 
