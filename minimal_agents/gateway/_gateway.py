@@ -59,7 +59,7 @@ class ToolGateway:
             Repeats(),
             Limits(self._clock),
             check_approval,
-            Caching(cache or MemoryCache(), self._clock),
+            Caching(MemoryCache() if cache is None else cache, self._clock),
         ]
 
     def schemas(self) -> list[dict[str, Any]]:
@@ -124,6 +124,8 @@ class ToolGateway:
 
     def _offers(self) -> dict[str, Offer]:
         tools = self._registry.tools()
-        if len(tools) != len(self._known[0]):  # more were registered since
-            self._known = tools, offers(tools, self._default, self._policies)
-        return self._known[1]
+        known_tools, offered = self._known
+        if len(tools) != len(known_tools):  # more were registered since
+            offered = offers(tools, self._default, self._policies)
+            self._known = tools, offered
+        return offered

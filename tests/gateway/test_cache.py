@@ -53,6 +53,16 @@ def test_each_tool_has_its_own_lifetime(make_store):
     assert [fetch(gateway), fetch(gateway, tool="visit")] == [3, 2]
 
 
+def test_a_store_of_your_own_is_used_even_while_it_is_empty():
+    class DictStore(dict):
+        def put(self, key, content, time):
+            self[key] = content, time
+
+    store = DictStore()
+    gateway, _ = cached(store)
+    assert [fetch(gateway), fetch(gateway), len(store)] == [1, 1, 1]
+
+
 def test_calls_that_mean_the_same_share_an_entry_and_others_do_not(make_store):
     gateway, _ = cached(make_store())
     gateway.call("search", {"query": "上海"}).data["fetch"] = "changed by the caller"
