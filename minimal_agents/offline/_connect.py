@@ -53,7 +53,7 @@ def connect(turns: Script) -> Endpoint:
             values["extra_body"] = provider.extra_body
         cleanup = ExitStack()
         if provider.is_local:  # a proxy would get in Ollama's way just as in ours
-            cleanup.enter_context(direct_loopback())
+            cleanup.enter_context(direct_loopback(provider.host))
         _open.append(cleanup)
         return Endpoint(values, cleanup.close)
     model = OfflineModel(turns)

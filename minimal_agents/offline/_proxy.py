@@ -16,13 +16,13 @@ _saved: dict[str, str] = {}
 
 
 @contextmanager
-def direct_loopback() -> Iterator[None]:
+def direct_loopback(host: str = "127.0.0.1") -> Iterator[None]:
     global _users, _saved
     with _lock:
         if _users == 0:
             _saved = _proxy_variables()
         _users += 1
-        _exempt_loopback()
+        _exempt(host)
     try:
         yield
     finally:
@@ -32,13 +32,13 @@ def direct_loopback() -> Iterator[None]:
                 _set_proxy_variables(_saved)
 
 
-def _exempt_loopback() -> None:
+def _exempt(host: str) -> None:
     proxies = getproxies()  # on Windows and macOS this includes the system's settings
-    exempt = [host.strip() for host in proxies.pop("no", "").split(",") if host.strip()]
+    exempt = [entry.strip() for entry in proxies.pop("no", "").split(",") if entry.strip()]
     if not proxies:
         return
-    if "*" not in exempt and "127.0.0.1" not in exempt:
-        exempt.append("127.0.0.1")
+    if "*" not in exempt and host not in exempt:
+        exempt.append(host)
     # Two kinds heed no exemption and have to go: a SOCKS proxy makes clients fail as they are created,
     # and ChatOpenAI sends everything through OPENAI_PROXY.
     kept = {

@@ -150,6 +150,17 @@ def test_a_proxy_is_kept_out_of_the_way_and_put_back(name, scheme, monkeypatch, 
     assert dict(os.environ) == before
 
 
+def test_a_proxy_is_kept_away_from_a_model_at_localhost(env_file, monkeypatch, dead_port):
+    with OfflineModel(echo_last) as local:
+        url = local.endpoint["base_url"].replace("127.0.0.1", "localhost")
+        env_file.write_text(f"LLM_MODEL_ID=m\nLLM_BASE_URL={url}")
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{dead_port}")
+        with connect([]) as endpoint:
+            assert ask(endpoint).choices[0].message.content == USER["content"]
+
+
 def test_env_switches_the_same_code_to_another_model_unless_offline_is_forced(env_file, monkeypatch, capsys):
     def answer():
         with connect([{"content": "from the script"}]) as endpoint:
