@@ -3,12 +3,11 @@
 import json
 import re
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
 
+from minimal_agents import _network
 from minimal_agents._errors import LLMError
 from minimal_agents._secrets import redact
-from minimal_agents.llm._provider import Provider
+from minimal_agents.llm._provider import Provider, without_password
 
 
 class Failure(LLMError):
@@ -17,7 +16,8 @@ class Failure(LLMError):
     def __init__(
         self, cause: str, cure: str = "", *, words: str = "", status: int | None = None, passing: bool = False
     ) -> None:
-        said = f"The provider said{f' (status {status})' if status else ''}: {redact(words)[:600]}"
+        with_status = f" (status {status})" if status else ""
+        said = f"The provider said{with_status}: {redact(words)[:600]}"
         lines = [redact(cause), said if words or status else "", redact(cure)]
         super().__init__("\n".join(filter(None, lines)), status=status)
         self.passing = passing
@@ -148,11 +148,8 @@ def no_answer(error: BaseException, provider: Provider) -> Failure:
 
 def proxy_for(provider: Provider) -> str | None:
     """The proxy that requests to this provider go through, without its password."""
-    proxies = getproxies()
-    url = proxies.get(urlsplit(provider.base_url).scheme) or proxies.get("all")
-    if not url or provider.is_local or proxy_bypass(provider.host):
-        return None
-    return re.sub(r"[^/]*@", "", url)
+    proxy = _network.proxy_for(provider.base_url)
+    return without_password(proxy) if proxy else None
 
 
 def _words(body: str) -> str:
@@ -160,8 +157,9 @@ def _words(body: str) -> str:
     try:
         value: Any = json.loads(body)
     except ValueError:
-        text = re.sub(r"(?is)<(script|style)\b.*?</\1>|<[^>]*>", " ", body[:20_000]) if "</" in body else body
-        return " ".join(text.split())
+        if "</" in body:  # a web page: drop its scripts, styles and tags
+            body = re.sub(r"(?is)<(script|style)\b.*?</\1>|<[^>]*>", " ", body[:20_000])
+        return " ".join(body.split())
     while not isinstance(value, str):
         if isinstance(value, list) and value:
             value = value[0]

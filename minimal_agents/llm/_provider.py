@@ -1,6 +1,5 @@
 """Which real model to talk to: the caller's arguments, filled in from the settings and checked."""
 
-import ipaddress
 import math
 import re
 from dataclasses import dataclass, field
@@ -9,9 +8,11 @@ from urllib.parse import urlsplit
 
 from minimal_agents import _json, _secrets
 from minimal_agents._errors import LLMError
+from minimal_agents._network import is_loopback
 from minimal_agents._settings import is_on, offline_forced, read_settings
 
 _TIMEOUT = 180.0  # a thinking model that does not stream can be silent for minutes
+# What a guide leaves for its reader to replace: your-key, <key>, {key}, sk-xxx, 你的密钥.
 _SAMPLE = re.compile(r"your[-_ ]|<.*>|\{.*\}|^(sk-)?(x+|\*+|\.+)$|^sk-(\.\.\.|xxx)|你的", re.IGNORECASE)
 _SEE_DOCTOR = "`python course.py doctor` checks your settings."
 
@@ -32,11 +33,15 @@ class Provider:
     @property
     def address(self) -> str:
         """The URL without any password or query, for showing."""
-        return re.sub(r"[^/]*@", "", self.base_url.partition("?")[0])
+        return without_password(self.base_url.partition("?")[0])
 
     @property
     def is_local(self) -> bool:
-        return _is_local(self.base_url)
+        return is_loopback(self.host)
+
+
+def without_password(url: str) -> str:
+    return re.sub(r"[^/]*@", "", url)
 
 
 def find_provider(
@@ -58,16 +63,17 @@ def find_provider(
 
     model = _required("LLM_MODEL_ID", model, settings)
     base_url = _checked_url(_required("LLM_BASE_URL", base_url, settings))
-    if _is_local(base_url):
+    if is_loopback(urlsplit(base_url).hostname or ""):
         settings.setdefault("LLM_API_KEY", "no-key")  # a local server needs none, but the SDK does
+    api_key = _checked_key(_required("LLM_API_KEY", api_key, settings))
+    if extra_body is None:
+        extra_body = _read_extra_body(settings.get("LLM_EXTRA_BODY", "{}"))
     return Provider(
         model=model,
-        api_key=_checked_key(_required("LLM_API_KEY", api_key, settings)),
+        api_key=api_key,
         base_url=base_url,
         stream=is_on(settings.get("LLM_STREAM", "")) if stream is None else stream,
-        extra_body=_read_extra_body(settings.get("LLM_EXTRA_BODY", "{}"))
-        if extra_body is None
-        else extra_body,
+        extra_body=extra_body,
         timeout=_checked_timeout(settings.get("LLM_TIMEOUT", _TIMEOUT) if timeout is None else timeout),
     )
 
@@ -88,7 +94,7 @@ def _checked_key(key: str) -> str:
     _secrets.remember(key)
     key = key.removeprefix("Bearer ")
     _secrets.remember(key)
-    if stray := re.search(r"[^!-~]", key):
+    if stray := re.search(r"[^!-~]", key):  # ! to ~ is all of visible ASCII
         raise LLMError(
             f"LLM_API_KEY has a space or non-ASCII character (U+{ord(stray[0]):04X}) at position "
             f"{stray.start() + 1}. Delete the key and paste it again."
@@ -119,14 +125,6 @@ def _checked_url(url: str) -> str:
         "LLM_BASE_URL is not a web address. It must start with https:// or http://, with no spaces or "
         "Chinese punctuation. Copy it from .env.example."
     )
-
-
-def _is_local(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _read_extra_body(text: str) -> dict[str, Any]:

@@ -1,14 +1,12 @@
 """One HTTP request, with limits on time and size. Every tool that uses the network goes through here."""
 
 import asyncio
-import ipaddress
 import ssl
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
 from functools import cache
 from typing import TypeVar, cast
-from urllib.request import getproxies, proxy_bypass
 
 import httpx2
 
@@ -99,22 +97,3 @@ def _transport(proxy: str | None) -> httpx2.AsyncBaseTransport:
 def _certificates() -> ssl.SSLContext:
     """Loading them can take longer than a request does."""
     return httpx2.create_ssl_context()
-
-
-def proxy_for(url: httpx2.URL) -> str | None:
-    """The proxy that the environment or the system names for this URL. Loopback never has one."""
-    if _is_loopback(url.host):
-        return None
-    proxies = getproxies()
-    proxy = proxies.get(url.scheme) or proxies.get("all")
-    if not proxy or proxy_bypass(url.netloc.decode()):
-        return None
-    return proxy if "://" in proxy else f"http://{proxy}"
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host.rstrip(".").rpartition(".")[2] == "localhost"
-    return (getattr(address, "ipv4_mapped", None) or address).is_loopback

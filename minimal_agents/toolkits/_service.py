@@ -13,8 +13,9 @@ import httpx2
 from pydantic import Field
 
 from minimal_agents import ToolError
+from minimal_agents._network import proxy_for
 from minimal_agents._secrets import redact, remember
-from minimal_agents.toolkits._http import Reply, fetch, proxy_for
+from minimal_agents.toolkits._http import Reply, fetch
 
 _T = TypeVar("_T")
 TopK = Annotated[int, Field(ge=1, le=10)]
@@ -57,7 +58,7 @@ class Service:
     def ask(self, method: str, read: Callable[[bytes], _T], **options: Any) -> _T:
         """Send a request with httpx2's `options`, and return what `read` makes of the reply's body."""
         request = httpx2.Request(method, self._url, **options)
-        reply = fetch(self._name, request, _SECONDS, proxy=proxy_for(self._url))
+        reply = fetch(self._name, request, _SECONDS, proxy=proxy_for(str(self._url)))
         if reply.status != 200:
             raise failure(self._name, reply, self._diagnose(reply))
         try:

@@ -7,12 +7,11 @@ from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from itertools import repeat
 
-import httpx2
 import pytest
 
 from minimal_agents import ToolError, ToolRegistry
+from minimal_agents._network import proxy_for
 from minimal_agents.offline._server import LoopbackServer, Response
-from minimal_agents.toolkits._http import proxy_for
 from minimal_agents.toolkits.web import SearXNG, Tavily
 
 KEY = "tvly-not-a-real-key"
@@ -169,8 +168,15 @@ def test_only_loopback_and_no_proxy_skip_the_proxy(server, monkeypatch, dead_por
         monkeypatch.delenv(name)
     monkeypatch.setenv("all_proxy", f"127.0.0.1:{dead_port}")
     monkeypatch.setenv("no_proxy", "near.example")
-    for host in "localhost", "127.0.0.2", "[::1]", "near.example":
-        assert proxy_for(httpx2.URL(f"http://{host}/")) is None
-    assert proxy_for(httpx2.URL("https://far.example/")) == f"http://127.0.0.1:{dead_port}"
+    for host in (
+        "localhost",
+        "app.localhost.",
+        "127.0.0.2",
+        "[::1]",
+        "[::ffff:127.0.0.1]",
+        "me@near.example:81",
+    ):
+        assert proxy_for(f"http://{host}/") is None
+    assert proxy_for("https://far.example/") == f"http://127.0.0.1:{dead_port}"
     server.reply = Response.json({"results": [HIT]})
     assert SearXNG(server.url).search("tea")["results"]

@@ -1,6 +1,5 @@
 """Reaches a running server at its URL, over streamable HTTP."""
 
-import ipaddress
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
@@ -10,6 +9,7 @@ import httpx2
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 
+from minimal_agents._network import is_loopback
 from minimal_agents.bridges.mcp._link import Link, Request, current_request
 
 _CHECK_URL = "Check the URL, which often ends in /mcp. The older SSE transport (/sse) is not supported."
@@ -25,7 +25,7 @@ class HTTPLink(Link):
             is_valid = False
         if not is_valid:
             raise ValueError("url must be a web address, such as http://127.0.0.1:8000/mcp.")
-        self._is_loopback = _is_loopback(parts.hostname or "")
+        self._is_loopback = is_loopback(parts.hostname or "")
         self._headers = {name: _header_value(name, value) for name, value in headers.items()}
         given = [*self._headers.items(), *parse_qsl(parts.query), ("password", parts.password or "")]
         given += [(name, value.split()[-1]) for name, value in self._headers.items()]  # less its "Bearer"
@@ -83,10 +83,3 @@ def _header_value(name: str, value: object) -> str:
     if text in ("", "Bearer", "Bearer None") or not (text.isascii() and text.isprintable()):
         raise ValueError(f"The header {name} lacks its value, or has a stray character. Paste it again.")
     return text
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")

@@ -14,7 +14,8 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 import httpx2
 
 from minimal_agents import ToolError
-from minimal_agents.toolkits._http import proxy_for, within
+from minimal_agents._network import proxy_for
+from minimal_agents.toolkits._http import within
 
 Resolver = Callable[[str], Iterable[str]]
 _Address = IPv4Address | IPv6Address
@@ -75,7 +76,7 @@ class Guard:
         if not is_allowed and not (_is_public(literal) if literal else _is_public_name(host)):
             raise _refusal(host)
 
-        proxy = proxy_for(url)
+        proxy = proxy_for(str(url))
         addresses = [literal] if literal else self._look_up(url.raw_host.decode(), seconds, proxy)
         private = [each for each in addresses if not _is_public(each) and not (proxy and each in _FAKE_IP)]
         if private and not is_allowed:
