@@ -51,8 +51,15 @@ def other():
 
 @pytest.fixture(scope="module")
 def browser(site, redirector):
+    """Starting a browser is slow, so the tests share this one, and its end is the test of `close`."""
+    before = set(psutil.Process().children(recursive=True))
     with BrowserTools([site.host, redirector.url.removeprefix("http://")]) as browser:
+        browser.open(site.url)
         yield browser
+        started = set(psutil.Process().children(recursive=True)) - before
+    assert len(started) > 2
+    assert still_running([process.pid for process in started]) == []
+    assert not (browser._temporary and browser._temporary.exists())
 
 
 @pytest.fixture
@@ -358,18 +365,6 @@ def test_the_docs_code_runs_behind_a_dead_proxy_and_leaves_no_process(dead_port,
     children = [int(pid) for pid in result.stdout.splitlines()[-1].split()]
     assert len(children) > 2
     assert still_running(children) == []
-
-
-def test_closing_the_last_tab_ends_the_browser(site, monkeypatch):
-    monkeypatch.setattr(_chromium, "shared", _chromium.Chromium())
-    before = set(psutil.Process().children())
-    with BrowserTools([site.host]) as browser:
-        browser.open(site.url)
-        picture = Path(browser.screenshot()["path"])
-        [driver] = set(psutil.Process().children()) - before
-        children = [driver, *driver.children(recursive=True)]
-    assert still_running([child.pid for child in children]) == []
-    assert not picture.parent.exists()
 
 
 def still_running(pids):

@@ -1,18 +1,11 @@
 """The autograder for homework 10.1. It puts pages of its own into one tab of a real browser."""
 
 import inspect
-from functools import cache
 
 from minimal_agents import Tool, ToolError
 from minimal_agents._background import wait_for
 from minimal_agents.course.checks import check, expect, expect_equal, expect_raises
-from minimal_agents.toolkits.browser import BrowserTools
-
-
-@cache
-def tab():
-    """Starting a browser is slow, so all checks share this one. It closes when Python exits."""
-    return BrowserTools(["127.0.0.1"], timeout=3).page
+from minimal_agents.toolkits.browser._grading import tab
 
 
 def tools_on(attempt, html):
