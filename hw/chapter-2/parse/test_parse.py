@@ -145,6 +145,8 @@ def test_fixes_quotes(attempt):
     ]
     cases += unchanged(f"Final: {name}('{a}')", f"Action: {name}('{a}", "Action: None")
     cases += unchanged(*(f"Action: {name}({quote}{a} (2)" for quote in "'“\""), f"Action: {name}(')")
+    cases += unchanged(f"Action: {name}({a}", f"Action: {name}({a} (2)")
+    cases += [(f"Action: {name}('{a} :(')", f'Action: {name}("{a} :(")')]
     expect_repairs(attempt, "fix_quotes", cases)
 
 
@@ -159,5 +161,9 @@ def test_all_slips_together(attempt):
         (f"Action：{name}（'{a}'）  ", action(name, a)),
         (f"Action: {name}('{a} (2)", UNCLEAR),
         (f"Action：{name}（“{a}（上）", UNCLEAR),
+        (f"Action：{name}（“1）{a} 2）", UNCLEAR),
+        (f"Action：{name}（{a}", UNCLEAR),
+        (f"Action：{name}（{a}（上）", UNCLEAR),
+        (f"Action：{name}（{a}（上））", action(name, f"{a}（上）")),
     ]
     expect_results(attempt, "parse_reply", cases)
