@@ -95,6 +95,10 @@ def test_search_finds_sorts_and_cuts(attempt):
         expect_equal(tool.invoke(arguments), {"titles": titles}, f"the search for {arguments} in {prices}")
     expected = "a limit of 11 to be refused: give the tool your args_schema"
     expect_raises(ValidationError, lambda: tool.invoke({"keyword": word, "limit": 11}), expected)
+    small, capital = f"art {word}", f"Zen {word}"
+    tool = named(attempt.code.build_search({small: low, capital: low + 1}), "search_books")
+    what = "the titles in plain sorted() order, with capitals first (only the matching ignores case),"
+    expect_equal(tool.invoke({"keyword": word}), {"titles": [capital, small]}, what)
 
 
 @check
