@@ -4,7 +4,7 @@ import ssl
 
 import httpx2
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
-from langchain_core.tools import StructuredTool
+from langchain_core.tools import StructuredTool, ToolException
 from langchain_openai import ChatOpenAI
 from pydantic import BaseModel
 
@@ -94,6 +94,15 @@ def test_a_failure_becomes_a_message(attempt):
     text = answer_to(attempt, tools, call_to(attempt, names[1], key="a"), "error", when)
     expect(reason in text, f"the content to include {reason!r} {when}", text)
     answer_to(attempt, tools, call_to(attempt, names[0]), "error", "when a required argument is missing")
+
+    def refuse(key):
+        raise ToolException(reason)
+
+    careful = lookup_tool(attempt, refuse)
+    careful.handle_tool_error = True
+    when = f"when a tool with handle_tool_error=True raises ToolException({reason!r})"
+    text = answer_to(attempt, [careful], call_to(attempt, careful.name, key="a"), "error", when)
+    expect(reason in text, f"the content to include {reason!r} {when}", text)
 
 
 @check
