@@ -1,4 +1,4 @@
-"""An MCP server for the sample shop. `mcp.json` starts it."""
+"""The sample shop's tools. Run as a program, as `mcp.json` runs it, this is an MCP server."""
 
 from minimal_agents import ToolRegistry
 from minimal_agents.bridges.mcp import serve_stdio
@@ -9,7 +9,8 @@ def shop_traffic() -> dict[str, int]:
     return {"searches_per_day": 800_000}
 
 
+SHOP_TOOLS = ToolRegistry()
+SHOP_TOOLS.register_function(shop_traffic)
+
 if __name__ == "__main__":
-    registry = ToolRegistry()
-    registry.register_function(shop_traffic)
-    serve_stdio(registry, name="shop")
+    serve_stdio(SHOP_TOOLS, name="shop")

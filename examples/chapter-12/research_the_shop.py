@@ -1,11 +1,12 @@
 """One question, answered from a file, an MCP server and the web. The shop and its figures are invented."""
 
-import sys
 from pathlib import Path
+
+from _shop_server import SHOP_TOOLS
 
 from minimal_agents import HelloAgentsLLM
 from minimal_agents.assistant import ResearchAssistant, format_report
-from minimal_agents.bridges.mcp import MCPToolkit
+from minimal_agents.bridges.mcp import MCPToolkit, serve_http
 from minimal_agents.display import LiveTrace
 from minimal_agents.gateway import Policy, ToolGateway, ask_in_terminal
 from minimal_agents.offline import connect, connect_research
@@ -18,7 +19,7 @@ HERE = Path(__file__).resolve().parent
 
 def main() -> None:
     llm = HelloAgentsLLM(**connect(researcher))
-    with MCPToolkit(command=sys.executable, args=[str(HERE / "_shop_server.py")]) as shop:
+    with serve_http(SHOP_TOOLS, name="shop") as server, MCPToolkit(url=server.url) as shop:
         registry = research_registry(**connect_research())
         registry.register_toolkit(FileTools(HERE / "notes"))
         registry.register_toolkit(shop)
