@@ -60,6 +60,11 @@ def loads_loosely(text: str) -> Any:
     import ast
     import warnings
 
+    def read_key(node: ast.expr | None) -> Any:
+        if node is None:  # {**other} has no key
+            raise ValueError("not valid JSON")
+        return node.id if isinstance(node, ast.Name) else ast.literal_eval(node)
+
     def read(node: ast.expr) -> Any:
         match node:
             case ast.Name(id="true" | "false" | "null" as word):
@@ -67,11 +72,10 @@ def loads_loosely(text: str) -> Any:
             case ast.List(elts=items) | ast.Tuple(elts=items):
                 return [read(item) for item in items]
             case ast.Dict(keys=keys, values=values):
-                names = [key.id if isinstance(key, ast.Name) else ast.literal_eval(key or "") for key in keys]
-                return {name: read(value) for name, value in zip(names, values, strict=True)}
+                return {read_key(key): read(value) for key, value in zip(keys, values, strict=True)}
             case ast.Constant(value=value) if value is None or isinstance(value, str):
                 return value
-        return loads(dumps(ast.literal_eval(node)))
+        return loads(dumps(ast.literal_eval(node)))  # the round trip refuses sets, bytes and infinity
 
     try:
         try:

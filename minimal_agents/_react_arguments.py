@@ -7,7 +7,9 @@ from minimal_agents import _json
 
 BRACKETS = {"(": ")", "（": ")", "[": "]", "{": "}"}
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "「": "」"}
+# A name, then = or a colon, then the value.
 _KEYWORD = re.compile(r"\s*([^\W\d]\w*)\s*(=(?!=)|＝|[:：])(.*)", re.DOTALL)
+# Text in triple quotes, or in any pair from _QUOTES. A backslash escapes the character after it.
 _QUOTED = re.compile(
     r'"""(?:\\.|[^\\])*?"""|'
     + r"'''(?:\\.|[^\\])*?'''|"
@@ -22,7 +24,8 @@ def split_arguments(text: str, start: int, closer: str) -> tuple[list[str] | Non
     Returns the pieces and where the action ends; the pieces are None if it never does.
     """
     pieces: list[str] = []
-    expected, previous = [closer], "("
+    expected = [closer]  # the closing brackets still to come, innermost last
+    previous = "("  # the last character that was not a space
     position = piece_start = start
     while position < len(text):
         char = text[position]
@@ -43,7 +46,7 @@ def split_arguments(text: str, start: int, closer: str) -> tuple[list[str] | Non
             piece_start = position + 1
         previous = previous if char.isspace() else char
         position += 1
-    if expected == ["\n"] and position == len(text):
+    if expected == ["\n"] and position == len(text):  # the end of the text ends a line too
         return [*pieces, text[piece_start:]], position
     return None, start + len(text[start:].partition("\n")[0])
 
@@ -60,12 +63,8 @@ def bind(pieces: list[str], parameters: dict[str, Any]) -> dict[str, Any]:
             not names or whole.keys() <= set(names) or _type(properties[names[0]]) != "object"
         ):
             return whole
-    if (
-        len(values) > 1
-        and len(names) == 1
-        and not any(_QUOTED.match(v) or _keyword(v, names) for v in values[1:])
-    ):
-        values = ["".join(pieces).strip()] if not _QUOTED.search(values[0]) else values  # search(cats, dogs)
+    if len(names) == 1 and len(values) > 1 and _is_bare_text(values, names):
+        values = ["".join(pieces).strip()]  # search(cats, dogs) has one argument, with a comma in it
 
     arguments: dict[str, Any] = {}
     for position, value in enumerate(values):
@@ -79,6 +78,14 @@ def bind(pieces: list[str], parameters: dict[str, Any]) -> dict[str, Any]:
             raise ValueError(f"{name} was given twice.")
         arguments[name] = _read_value(value, _type(properties.get(name)))
     return arguments
+
+
+def _is_bare_text(values: list[str], names: list[str]) -> bool:
+    """Whether no quote or name shows that the commas between these values part arguments."""
+    first, *rest = values
+    if _QUOTED.search(first):
+        return False
+    return not any(_QUOTED.match(value) or _keyword(value, names) for value in rest)
 
 
 def _without_comma(piece: str) -> str:

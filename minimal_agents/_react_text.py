@@ -15,9 +15,11 @@ _WORDS = "Action|Final Answer|Final|Observation"
 _AT_LINE_START = re.compile(r"^[ \t>#`-]*" + _LABEL.format(_WORDS), re.MULTILINE | re.IGNORECASE)
 _ANYWHERE = re.compile(r"(?<![A-Za-z`'\"])" + _LABEL.format(_WORDS))
 _ACTION_INPUT = re.compile(r"\s*" + _LABEL.format("Action Input") + r"\s*", re.IGNORECASE)
+# "Action: None", perhaps with a remark in brackets after it.
 _NO_ACTION = re.compile(
     r"[\s*`]*(none|null|n/a|no action|无)[ \t*`.。]*([(（][^\n]*)?$", re.IGNORECASE | re.MULTILINE
 )
+# What stands before an action's opening bracket, past any code fence.
 _HEAD = re.compile(r"\s*(?:```\w*\s*)?(?P<head>[^\n(（\[{]*)")
 _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]*")
 
@@ -33,9 +35,11 @@ class ParsedReply:
 
 def read_reply(text: str, tools: dict[str, dict[str, Any]], call_id: str) -> ParsedReply:
     """Go by whichever comes first, an action or an answer. `tools` maps names to parameter schemas."""
-    start, declined = 0, False
+    start = 0
+    declined = False  # whether the model has written an Action that calls nothing
     while label := _first_label(text[start:], tools):
-        word, before, start = label["label"].lower(), start + label.start(), start + label.end()
+        word = label["label"].lower()
+        before, start = start + label.start(), start + label.end()
         if word.startswith("final"):
             return ParsedReply(text.strip(), answer=text[start:].strip() or None)
         if word == "observation":
@@ -65,12 +69,7 @@ def _read_action(
     """Read `name(arguments)` from `start`. Return the call, and where it ends."""
     head = _HEAD.match(text, start)
     assert head is not None  # every part of the pattern is optional
-    # The name may be glued to other words: "调用search工具(...)".
-    words = _NAME.findall(head["head"])
-    name = next(
-        (word for word in reversed(words) if word in tools), words[-1] if words else head["head"].strip()
-    )
-    end = head.end()
+    name, end = _tool_name(head["head"], tools), head.end()
     if not name:
         return None, end
 
@@ -87,9 +86,19 @@ def _read_action(
     try:
         if pieces is None:
             raise ValueError("A bracket or quote was never closed.")
-        return ToolCall(call_id, name, bind(pieces, tools[name]) if name in tools else _for_show(pieces)), end
+        arguments = bind(pieces, tools[name]) if name in tools else _for_show(pieces)
+        return ToolCall(call_id, name, arguments), end
     except ValueError as error:
         return ToolCall(call_id, name, {}, f'{error} Write: Action: {name}(parameter="value")'), end
+
+
+def _tool_name(head: str, tools: dict[str, Any]) -> str:
+    """The name may be glued to other words, as in "调用search工具". Take the last that names a tool."""
+    words: list[str] = _NAME.findall(head)
+    for word in reversed(words):
+        if word in tools:
+            return word
+    return words[-1] if words else head.strip()
 
 
 def _for_show(pieces: list[str]) -> dict[str, Any]:

@@ -41,6 +41,7 @@ def describe(function: Callable[..., Any]) -> tuple[str, str, dict[str, Any], Va
     open_ended = any(p.kind is p.VAR_KEYWORD for p in parameters) and not bound
     fields = {p.name: _field(name, p, source) for p in named}
     config = ConfigDict(extra="allow" if open_ended else "forbid", allow_inf_nan=False)
+    # As if we had written `class Arguments(TypedDict)` with a field for each parameter.
     arguments = with_config(config)(cast(Any, TypedDict)("Arguments", fields))
     try:
         adapter = TypeAdapter(arguments)
@@ -107,7 +108,7 @@ def _read_docstring(text: str) -> tuple[str, dict[str, str]]:
     # docstring-parser knows only English headings and ASCII colons.
     headings = "|".join([*_CHINESE_HEADINGS, *_CHINESE_HEADINGS.values()])
     text = re.sub(rf"(?m)^({headings})[:：] *$", lambda m: _CHINESE_HEADINGS.get(m[1], m[1]) + ":", text)
-    if "Args:" in text:
+    if "Args:" in text:  # "city（str）：..." becomes "city: ..."
         text = re.sub(r"(?m)^( +\w+) *(?:[(（][^()（）\n]*[)）])? *： *", r"\1: ", text)
     parsed = docstring_parser.parse("\n" + text)
     notes = {p.arg_name: " ".join(p.description.split()) for p in parsed.params if p.description}

@@ -9,6 +9,7 @@ from pathlib import Path
 from minimal_agents import _secrets
 
 CHECKOUT = Path(__file__).resolve().parent.parent
+_INVISIBLE = re.compile("[\u200b-\u200f\u2060\ufeff]")  # these come along with text copied from a page
 _PLAIN_PUNCTUATION = str.maketrans("“”‘’＂＝＃\u3000\xa0", '""\'\'"=#  ')
 
 
@@ -56,7 +57,7 @@ def read_env_file(path: Path) -> list[tuple[str, str]]:
     from dotenv.parser import parse_stream
 
     text = decode_settings(path.read_bytes(), errors="replace")
-    text = re.sub("[\u200b-\u200f\u2060\ufeff]", "", text).translate(_PLAIN_PUNCTUATION)
+    text = _INVISIBLE.sub("", text).translate(_PLAIN_PUNCTUATION)
     lines = parse_stream(io.StringIO(text, newline=None))
     return [
         (line.key, line.value.strip()) for line in lines if line.key and line.value and line.value.strip()

@@ -72,10 +72,8 @@ def decode_nested(value: Any, schema: Any) -> Any:
     if isinstance(value, str) and "string" not in by_type:
         with suppress(ValueError):
             decoded = _json.loads(value)
-            if (
-                isinstance(decoded, dict | list)
-                and ("object" if isinstance(decoded, dict) else "array") in by_type
-            ):
+            kind = "object" if isinstance(decoded, dict) else "array"
+            if isinstance(decoded, dict | list) and kind in by_type:
                 value = decoded
     if isinstance(value, dict):
         properties = by_type.get("object", schema).get("properties", {})
@@ -86,5 +84,6 @@ def decode_nested(value: Any, schema: Any) -> Any:
 
 
 def _types(schema: dict[str, Any]) -> list[str]:
+    """A schema with no type allows text, so it counts as a string and nothing is decoded."""
     kind = schema.get("type", "object" if "$ref" in schema else "string")
     return kind if isinstance(kind, list) else [kind]

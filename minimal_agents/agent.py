@@ -95,6 +95,7 @@ class MinimalAgent:
         return {"role": "tool", "name": call.name, "tool_call_id": call.id, "content": result.content}
 
     def _instructions(self) -> str | None:
+        """The system message's text. ReActAgent adds its list of tools here."""
         return self.system_prompt
 
     def _to_send(self, run: Run) -> list[Message]:

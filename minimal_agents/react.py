@@ -21,9 +21,10 @@ class ReActAgent(MinimalAgent):
 
     def _instructions(self) -> str:
         tools = [schema["function"] for schema in self.tool_registry.schemas()]
-        rows = [
-            f"- {t['name']}: {t['description']}\n  Parameters: {_json.dumps(t['parameters'])}" for t in tools
-        ]
+        rows = []
+        for tool in tools:
+            rows.append(f"- {tool['name']}: {tool['description']}")
+            rows.append(f"  Parameters: {_json.dumps(tool['parameters'])}")
         table = "\n".join(["You have these tools:", *rows]) if rows else "You have no tools."
         return "\n\n".join(part for part in (self.system_prompt, table, _FORMAT) if part)
 

@@ -35,7 +35,7 @@ class Tool:
                 f"{self.name!r} cannot name a tool. Pass name= with 1 to 64 ASCII letters, digits, _ or -."
             )
         _require_function(self.function)
-        if self._validator is None:
+        if self._validator is None:  # the class is frozen, so a plain assignment would be refused
             object.__setattr__(self, "_validator", schema_validator(self.parameters))
 
     @classmethod

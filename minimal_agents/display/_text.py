@@ -39,7 +39,9 @@ def width(text: str) -> int:
 
 def as_text(value: Any) -> str:
     """A message's content: usually text already, sometimes None or a list of parts."""
-    return value if isinstance(value, str) else "" if value is None else _json.dumps(value)
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else _json.dumps(value)
 
 
 def outcome(content: str) -> tuple[bool | None, str]:

@@ -42,13 +42,16 @@ class Offer:
             self.first.validate(values | dict.fromkeys(self.hidden, _STAND_IN))
         except ToolError as error:
             problems = str(error).rpartition(". Parameters: ")[0]
-            raise bad_arguments([([], problems)], visible) if self.hidden and problems else error from None
+            if self.hidden and problems:  # its list of parameters would name the hidden ones
+                raise bad_arguments([([], problems)], visible) from None
+            raise
 
     def key(self, arguments: dict[str, Any]) -> str:
         """The same whatever the order of the arguments, and whether or not a default is spelled out."""
         properties = self.first.parameters.get("properties", {})
         defaults = {k: v["default"] for k, v in properties.items() if isinstance(v, dict) and "default" in v}
         accounts = {name: dict(policy.credentials or {}) for name, policy in self.providers.items()}
+        # Through JSON and back first, so that only plain values are left to sort.
         meaning = json.loads(_json.dumps([self.name, list(accounts.items()), defaults | arguments]))
         return hashlib.sha256(json.dumps(meaning, sort_keys=True).encode()).hexdigest()
 
@@ -64,7 +67,8 @@ def offers(tools: list[Tool], default: Policy, policies: Mapping[str, Policy]) -
         )
 
     found = {}
-    for name, providers in ({name: [name] for name in by_name if name not in behind} | routes).items():
+    direct = {name: [name] for name in by_name if name not in behind}  # each is its own only provider
+    for name, providers in (direct | routes).items():
         side_effects = any(by_name[provider].side_effects for provider in providers)
         # The default's approval is for side effects. To guard a tool that only reads, name it.
         base = default if side_effects else replace(default, approve=None)

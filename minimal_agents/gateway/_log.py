@@ -14,6 +14,8 @@ from minimal_agents.gateway._call import Call, Proceed
 from minimal_agents.gateway._clock import Clock
 from minimal_agents.gateway._summary import VERSION, Summary
 
+_ONE_LINE = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}  # some readers end a line at these
+
 
 class Log:
     def __init__(self, path: str | os.PathLike[str] | None, clock: Clock) -> None:
@@ -62,9 +64,6 @@ class Log:
                     warnings.warn(f"A call could not be logged: {error}", stacklevel=2)
 
 
-_ONE_LINE = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}  # some readers end a line at these
-
-
 def _loggable(value: Any, depth: int = 0) -> Any:
     """Short, and without any value whose name suggests a secret."""
     if isinstance(value, dict) and depth < 4:
@@ -74,15 +73,12 @@ def _loggable(value: Any, depth: int = 0) -> Any:
         }
     if isinstance(value, list) and depth < 4:
         return [_loggable(item, depth + 1) for item in value[:20]]
-    if (
-        isinstance(value, str) and depth
-    ):  # at the top, text is JSON that could not be read, with anything in it
+    # At the top, text is JSON that could not be read, with anything in it.
+    if isinstance(value, str) and depth > 0:
         return value if len(value) <= 200 else redact(value)[:200] + "..."
-    return (
-        value
-        if isinstance(value, int | None) or (isinstance(value, float) and math.isfinite(value))
-        else "..."
-    )
+    if isinstance(value, int | None) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    return "..."
 
 
 def _end_last_line(path: Path) -> None:

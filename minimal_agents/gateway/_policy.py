@@ -37,12 +37,11 @@ class Policy:
             raise TypeError("approve takes a function of (name, arguments), such as ask_in_terminal.")
         for name in _NUMBERS:
             value = getattr(self, name)
-            numbers = (
-                value.values() if isinstance(value, Mapping) and name in ("quota", "rate_limit") else [value]
-            )
+            is_per_caller = isinstance(value, Mapping) and name in ("quota", "rate_limit")
+            numbers = value.values() if is_per_caller else [value]
             if value is not None and not all(isinstance(n, int | float) and n >= 0 for n in numbers):
                 raise ValueError(f"{name} is {value!r}. Give a number that is 0 or more.")
-            if isinstance(value, Mapping) and "*" not in value:
+            if is_per_caller and "*" not in value:
                 raise ValueError(f'{name} must say what other callers get. Add "*": 0, or a larger number.')
         if 0 in (self.timeout, self.rate_window):
             raise ValueError("timeout and rate_window must be more than 0. For no timeout, use math.inf.")
@@ -54,9 +53,8 @@ BUILT_IN = Policy(rate_window=60, timeout=30, retries=0, backoff=0.5, max_wait=3
 
 def laid_over(own: Policy, base: Policy) -> Policy:
     """`base`, with each field that `own` sets."""
-    return replace(
-        base, **{f.name: value for f in fields(own) if (value := getattr(own, f.name)) is not None}
-    )
+    values = {field.name: getattr(own, field.name) for field in fields(own)}
+    return replace(base, **{name: value for name, value in values.items() if value is not None})
 
 
 def for_caller(limit: PerCaller | None, caller: str) -> int | None:

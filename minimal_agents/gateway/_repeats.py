@@ -38,8 +38,9 @@ class Repeats:
             if call.side_effects and result.ok:  # something changed, so reading it again is no repeat
                 for other in [k for k in self._seen if k[0] == call.run.id and k != key]:
                     del self._seen[other]
-            last, times = self._seen.pop(key, (0, 0))
-            self._seen[key] = hash(result.content), times + 1 if hash(result.content) == last else 1
+            last_hash, times = self._seen.pop(key, (0, 0))  # put back below, as the newest
+            this_hash = hash(result.content)
+            self._seen[key] = (this_hash, times + 1 if this_hash == last_hash else 1)
             if len(self._seen) > _MOST_REMEMBERED:
                 self._seen.popitem(last=False)
         return result

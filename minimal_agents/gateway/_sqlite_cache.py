@@ -21,6 +21,7 @@ _TABLES = [
     f"PRAGMA application_id = {_APPLICATION}",
     f"PRAGMA user_version = {_VERSION}",
 ]
+# `used` is a counter and not a time: each use gives a row the next number.
 _LATEST = "(SELECT coalesce(max(used), 0) + 1 FROM results)"
 
 

@@ -35,10 +35,11 @@ class Summary:
             counts = [str(total[name]) for name in ("calls", "ok", "attempts", "cached")]
             rows.append([tool, *counts, f"{total['microseconds'] / total['calls'] / 1000:.0f}", failures])
         widths = [max(len(row[column]) for row in rows) for column in range(6)]
-        return "\n".join(
-            "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:6], widths[1:]), row[6]]).rstrip()
-            for row in rows
-        )
+        lines = []
+        for tool, *numbers, failures in rows:
+            cells = [number.rjust(width) for number, width in zip(numbers, widths[1:], strict=True)]
+            lines.append("  ".join([tool.ljust(widths[0]), *cells, failures]).rstrip())
+        return "\n".join(lines)
 
 
 def summarize_log(path: str | os.PathLike[str]) -> str:

@@ -13,10 +13,10 @@ class UsedIds:
         self._last: tuple[list[Message], int, set[str]] = ([], 0, set())
 
     def of(self, history: list[Message]) -> set[str]:
-        known, read, ids = self._last
-        if history is not known or len(history) < read:
-            read, ids = 0, set()
-        ids.update(message["tool_call_id"] for message in history[read:] if "tool_call_id" in message)
+        last_history, already_read, ids = self._last
+        if history is not last_history or len(history) < already_read:
+            already_read, ids = 0, set()
+        ids.update(message["tool_call_id"] for message in history[already_read:] if "tool_call_id" in message)
         self._last = history, len(history), ids
         return ids
 

@@ -12,6 +12,7 @@ UNREADABLE = "unreadable_call"
 # A tag just after a backtick is being talked about, not used.
 _THINKING = re.compile(r"(?<!`)<(think|thinking)>.*?</\1>\s*|\A\s*<think(?:ing)?>.*", re.DOTALL)
 _END_OF_THINKING = re.compile(r"\A.*?(?<!`)</think>\s*", re.DOTALL)  # the opening tag was in the prompt
+# How each family of models begins a call that it writes as text.
 _CALL_START = re.compile(
     r"(?:```\w*\s+)?(?<!`)(?:<tool_calls?>|<[｜|]+\s*DSML|<[｜|]tool[_▁]call|<function=|<\|python_tag\|>|\[TOOL_CALLS\])"
 )
@@ -22,6 +23,7 @@ _DSML_ARGUMENT = re.compile(
     r'<parameter name="([^"]*)"(?: string="(true|false)")?>(.*?)</parameter>', re.DOTALL
 )
 _FENCE = re.compile(r"\s*```[A-Za-z]*(.*?)```\s*", re.DOTALL)
+# An unfinished "<tool_c" or "[TOOL_" at the end of a stream so far.
 _MAYBE_A_TAG = re.compile(r"(?:<[^<>\n]{0,30}|\[[A-Z_]{0,10})\Z")
 
 

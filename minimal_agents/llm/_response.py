@@ -17,6 +17,7 @@ def read_response(data: Iterable[bytes], on_text: OnText) -> RawReply:
     body = bytearray()
 
     def kept() -> Iterable[bytes]:
+        """Keep a copy of what passes, in case it turns out not to be a stream."""
         for block in data:
             body.extend(block)
             yield block
@@ -34,9 +35,8 @@ def read_response(data: Iterable[bytes], on_text: OnText) -> RawReply:
 
     # Some providers never give a finish reason for calls. Whole arguments, or [DONE], will do instead.
     calls = assembly.message["tool_calls"]
-    if not assembly.finish_reason and not (
-        calls and (last == "[DONE]" or calls[-1]["function"]["arguments"])
-    ):
+    has_finished_calls = calls and (last == "[DONE]" or calls[-1]["function"]["arguments"])
+    if not assembly.finish_reason and not has_finished_calls:
         raise Failure(_STOPPED, "Try again. If it keeps happening, check your network and proxy.")
     return RawReply(assembly.message, assembly.finish_reason, _usage(assembly.usage))
 
@@ -68,7 +68,8 @@ def _read_whole(text: str) -> RawReply:
 
 
 def _usage(usage: Any) -> Usage:
-    counts = [
-        usage.get(name) if isinstance(usage, dict) else 0 for name in ("prompt_tokens", "completion_tokens")
-    ]
-    return Usage(*(count if isinstance(count, int) else 0 for count in counts))
+    def count(name: str) -> int:
+        value = usage.get(name) if isinstance(usage, dict) else None
+        return value if isinstance(value, int) else 0
+
+    return Usage(count("prompt_tokens"), count("completion_tokens"))

@@ -14,14 +14,18 @@ def events(data: Iterable[bytes]) -> Iterator[str]:
 
     The SDK's reader hides that marker, and without it a dropped connection looks like a finished reply.
     """
+    for line in _lines(data):
+        if line.startswith(b"data:"):
+            yield line.removeprefix(b"data:").decode("utf-8", "replace").strip()
+
+
+def _lines(data: Iterable[bytes]) -> Iterator[bytes]:
+    """The network cuts its blocks anywhere, even inside a character."""
     pending = b""
     for block in data:
         *lines, pending = (pending + block).split(b"\n")
-        yield from (
-            line[5:].decode("utf-8", "replace").strip() for line in lines if line.startswith(b"data:")
-        )
-    if pending.startswith(b"data:"):
-        yield pending[5:].decode("utf-8", "replace").strip()
+        yield from lines
+    yield pending
 
 
 class Assembly:
@@ -57,9 +61,8 @@ class Assembly:
         call["id"] = call["id"] or piece.get("id")
         call["extra_content"] = call["extra_content"] or piece.get("extra_content")
         call["function"]["name"] = call["function"]["name"] or function.get("name")
-        if isinstance(more := function.get("arguments"), str) and isinstance(
-            call["function"]["arguments"], str
-        ):
+        more = function.get("arguments")
+        if isinstance(more, str) and isinstance(call["function"]["arguments"], str):
             call["function"]["arguments"] += more
         elif more:  # they came whole, as an object
             call["function"]["arguments"] = more

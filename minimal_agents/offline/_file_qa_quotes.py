@@ -34,7 +34,9 @@ def quote(question: str, evidence: dict[Place, str]) -> str:
         matched, own = _matched(keywords, text), _matched(keywords, passage.text)
         if _is_enough(question, keywords, matched, text):
             rarity = sum(1 / lines_with[keyword] for keyword in matched if lines_with[keyword])
-            scored.append(((len(matched), rarity, not passage.is_lead, bool(own)), passage, matched, own))
+            # Compared in this order: more keywords, rarer ones, not a mere lead-in, a match of its own.
+            score = (len(matched), rarity, not passage.is_lead, bool(own))
+            scored.append((score, passage, matched, own))
     if not scored:
         return ""
     scored.sort(key=lambda entry: entry[0], reverse=True)
@@ -112,7 +114,7 @@ def _passages(evidence: dict[Place, str]) -> list[_Passage]:
         is_lead = bool(_level(text)) or text.rstrip(" *").endswith((":", "：", "?", "？"))
         if before and _goes_on(before, text):
             passages[-1].places.append(place)
-            passages[-1].text += " " * text.isascii() + text.strip()
+            passages[-1].text += (" " if text.isascii() else "") + text.strip()
             continue
         if _level(text):
             headings = [h for h in headings if _level(evidence[h]) < _level(text)]
@@ -125,6 +127,7 @@ def _passages(evidence: dict[Place, str]) -> list[_Passage]:
 
 
 def _level(text: str) -> int:
+    """A heading's number of # marks, or 0 for any other line."""
     return len(match[0]) - 1 if (match := _HEADING.match(text)) else 0
 
 
@@ -143,4 +146,4 @@ def _excerpt(text: str, keywords: list[Keyword]) -> str:
     starts = [*reversed(sentences), *range(0, len(text), _MOST_CHARS // 2)]
     start = max(starts, key=lambda at: len(_matched(keywords, text[at : at + _MOST_CHARS])))
     end = start + _MOST_CHARS
-    return "..." * (start > 0) + text[start:end] + "..." * (end < len(text))
+    return ("..." if start > 0 else "") + text[start:end] + ("..." if end < len(text) else "")

@@ -27,6 +27,7 @@ _ASKING = re.compile(
     r"(?i)\bhow (?:long|often|old|far|big|soon)\b|\b(?:what|which) (?:time|day|date|year|type|sort)\b"
     r"|\b\w+n['’]t\b|['’](?:s|re|ve|ll|d|m)\b|(?:哪[一几]?|几|多少)[个位种些度年月天号点次岁钱艘本条件家只颗张名楼层]"
 )
+# A run of Chinese (group 1), or any other word. 3.14, 9:30, C++ and C# each stay whole.
 _TOKEN = re.compile(r"([\u3400-\u9fff]+)|(?:[^\W\u3400-\u9fff]|(?<=\d)[.:,](?=\d))+(?:\+\+|#)?")
 
 _IRREGULAR = """begin began begun, break broke broken, bring brought, build built, buy bought, catch caught,
@@ -83,14 +84,14 @@ def _chinese(text: str, position: int) -> Iterator[Keyword]:
         is_known = rjieba.has_word(word)
         if word in _FILLER or (is_known and tag.startswith(_FILLER_TAGS)):
             continue
+        # rjieba's tags: n... a noun, nr... a person, ns a place, nz any other name, v a verb.
         is_name = tag in ("nr", "nrt", "nrfg", "ns", "nz") or (not is_known and tag.startswith("n"))
         keyword = Keyword(word, start, is_name, is_verb=tag == "v", may_be_common=is_known and tag == "nz")
         last = words[-1] if words and words[-1].end == start else None
         if is_name and last and len(last.text) == 1 and not last.is_verb:  # a surname, cut from its name
             words[-1] = Keyword(last.text + word, last.start, is_name=True)
-        elif (
-            not is_known and (tag != "nr" or len(word) == 2) and word[0] in _FILLER
-        ):  # a guess that took in a small word
+        elif not is_known and (tag != "nr" or len(word) == 2) and word[0] in _FILLER:
+            # rjieba guessed at this word, and took in a small one before it (or, below, after it).
             words.append(replace(keyword, text=word[1:], start=start + 1, is_name=False))
         elif not is_known and tag != "nr" and word[-1] in _FILLER:
             words.append(replace(keyword, text=word[:-1], is_name=False))

@@ -10,7 +10,7 @@ from minimal_agents._settings import offline_forced, read_settings
 from minimal_agents.offline import _sample_papers, _sample_weather
 from minimal_agents.offline._connect import Endpoint
 from minimal_agents.offline._sample_web import PAGES, SampleWeb
-from minimal_agents.offline._search import SAMPLE_KEY, SampleSearch, tavily_key
+from minimal_agents.offline._search import SAMPLE_KEY, SAMPLE_NOTICE, SampleSearch, tavily_key
 from minimal_agents.offline._server import LoopbackServer, Request, Response, StandIn
 from minimal_agents.offline._service_failures import failure
 
@@ -58,10 +58,7 @@ def _announce(engines: str, has_model: bool) -> None:
     elif engines:
         notice = f"[live] Using {engines} and real pages.\n[offline] Papers and weather are samples."
     elif has_model:
-        notice = (
-            "[live] Using real pages, arXiv, OpenAlex and Open-Meteo.\n"
-            "[offline] Searching a few sample pages, not the web."
-        )
+        notice = f"[live] Using real pages, arXiv, OpenAlex and Open-Meteo.\n{SAMPLE_NOTICE}"
     else:
         notice = "[offline] Search, pages, papers and weather are samples, not the real services."
     print(notice, file=sys.stderr, flush=True)

@@ -56,10 +56,8 @@ _INDEX = Index([f"{paper.title} {paper.abstract}" for paper in _PAPERS])
 
 
 def arxiv(query: dict[str, str], url: str) -> Response:
-    words, most = (
-        re.sub(r"\ball:|\bAND\b", " ", query.get("search_query", "")),
-        query.get("max_results", "10"),
-    )
+    words = re.sub(r"\ball:|\bAND\b", " ", query.get("search_query", ""))
+    most = query.get("max_results", "10")
     if not most.isdecimal():
         error = "<id>http://arxiv.org/api/errors#max_results_must_be_an_integer</id><title>Error</title>"
         return _feed([f"{error}<summary>max_results must be an integer</summary>"], 400)

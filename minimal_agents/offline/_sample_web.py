@@ -40,13 +40,13 @@ class SampleWeb:
                 f"There are no .md pages in {folder}. Add one, with its title on the first line."
             )
         self.pages = {page.name: page for page in pages}
-        self._index = Index(
-            [f"{page.title} {page.title} {page.text}" for page in pages]
-        )  # a title counts twice
+        # A title counts twice.
+        self._index = Index([f"{page.title} {page.title} {page.text}" for page in pages])
 
     def search(self, query: str) -> list[tuple[Page, float]]:
         """Matching pages, best first, with scores between 0 and 1."""
         pages = list(self.pages.values())
+        # BM25 has no upper bound, and Tavily's scores do.
         return [(pages[i], round(score / (score + 5), 3)) for i, score in self._index.rank(query)]
 
 

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from minimal_agents.offline._server import Response
 
-_WAYS = ("limited", "quota", "server_error", "junk")
 _OWN = {
     ("tavily", "limited"): Response.json({"detail": {"error": "Too many requests."}}, 429),
     ("tavily", "quota"): Response.json({"detail": {"error": "The plan's usage limit is reached."}}, 432),
@@ -31,7 +30,7 @@ _USUAL = {
 
 
 def failure(service: str, how: str) -> Response:
-    if how not in _WAYS:
-        raise ValueError(f"There is no failure {how!r}. Use one of: {', '.join(_WAYS)}.")
+    if how not in _USUAL:
+        raise ValueError(f"There is no failure {how!r}. Use one of: {', '.join(_USUAL)}.")
     response = _OWN.get((service, how), _USUAL[how])
     return replace(response, headers={"Retry-After": "1"}) if how == "limited" else response

@@ -77,7 +77,8 @@ def ask_files(llm: BaseChatModel, folder: str | os.PathLike[str], question: str)
 
 def _split_keywords(reply: str) -> list[str]:
     """We asked for one a line. Allow for commas, bullets, numbering and quotes all the same."""
-    pieces = re.split(r"[\n，、]|,(?!\d)", re.sub(r"(?m)^\s*(?:[-*•]|\d+[.)])\s|^```.*", "", reply))
+    plain = re.sub(r"(?m)^\s*(?:[-*•]|\d+[.)])\s|^```.*", "", reply)  # no bullets, numbering or fences
+    pieces = re.split(r"[\n，、]|,(?!\d)", plain)  # but not at the comma of 1,000
     keywords = dict.fromkeys(piece.strip().strip("\"'`*“”") for piece in pieces)
     return [keyword for keyword in keywords if keyword][:_MOST_KEYWORDS]
 

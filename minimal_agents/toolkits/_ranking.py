@@ -16,10 +16,11 @@ def terms(text: str) -> list[str]:
     """Words for English. Chinese has no spaces, so each pair of neighbouring characters stands for one."""
     found = []
     for run in _RUNS.findall(unicodedata.normalize("NFKC", text).lower()):  # NFKC turns ＭＣＰ into MCP
-        if not "\u4e00" <= run[0] <= "\u9fff":
-            found += [] if run in STOP_WORDS else [run.removesuffix("s") if len(run) > 3 else run]
-        else:
-            found += [pair for i in range(max(1, len(run) - 1)) if (pair := run[i : i + 2]) not in STOP_WORDS]
+        if "\u4e00" <= run[0] <= "\u9fff":
+            pairs = [run[i : i + 2] for i in range(len(run) - 1)] or [run]
+            found += [pair for pair in pairs if pair not in STOP_WORDS]
+        elif run not in STOP_WORDS:
+            found.append(run.removesuffix("s") if len(run) > 3 else run)  # so that "tools" finds "tool"
     return found
 
 
@@ -40,8 +41,8 @@ class Index:
 
     def _score(self, term: str, counts: Counter[str]) -> float:
         """A term counts for more when few texts have it, and when this one has it often for its length."""
-        rarity = math.log(
-            1 + (len(self._counts) - self._texts_with[term] + 0.5) / (self._texts_with[term] + 0.5)
-        )
+        with_term = self._texts_with[term]
+        without_term = len(self._counts) - with_term
+        rarity = math.log(1 + (without_term + 0.5) / (with_term + 0.5))
         length = 1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * counts.total() / self._average
         return rarity * counts[term] * (_SATURATION + 1) / (counts[term] + _SATURATION * length)

@@ -74,8 +74,9 @@ def failure(who: str, reply: Reply, cause: Cause | None = None) -> ToolError:
     advice, retryable = cause or _USUAL.get(reply.status, _BROKEN if reply.status >= 500 else _REFUSED)
     fields = _error_fields(reply.body)
     words = next((fields[name] for name in ("message", "reason", "error") if _is_text(fields.get(name))), "")
-    in_words = 60 if re.search("in (one|the next) minute", words) else None
-    wait = _seconds(reply.headers.get("retry-after"), *map(fields.get, _WAIT_FIELDS), in_words)
+    # A service may ask for a wait in a header, in a field, or only in its message.
+    wait_in_words = 60 if re.search("in (one|the next) minute", words) else None
+    wait = _seconds(reply.headers.get("retry-after"), *map(fields.get, _WAIT_FIELDS), wait_in_words)
     said = f" ({clip(redact(words), 200)})" if words else ""
     when = f" It asks for a wait of {math.ceil(wait)} s." if wait and retryable else ""
     return ToolError(f"{who} answered {reply.status}{said}. {advice}{when}", retryable, retry_after=wait)

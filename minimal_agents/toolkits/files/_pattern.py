@@ -49,10 +49,10 @@ class Pattern:
                     raise TimeoutError
                 if self._regex.search(line, timeout=self._seconds_left):
                     found.append(index)
+                # Each line earns a little time, so a large file never runs out, but a slow pattern does.
                 earned = _SECONDS_PER_LINE * (1 + len(line) / 100)
-                self._seconds_left = min(
-                    _SECONDS, self._seconds_left + earned - (time.perf_counter() - start)
-                )
+                spent = time.perf_counter() - start
+                self._seconds_left = min(_SECONDS, self._seconds_left + earned - spent)
         except (TimeoutError, MemoryError):
             raise ToolError(f"The pattern takes too long to match. {_SIMPLER}") from None
         return found
@@ -64,7 +64,9 @@ def lines_with(block: AnyStr, newline: AnyStr, find: Callable[[int], int]) -> It
     while (position := find(position)) >= 0:
         line += block.count(newline, counted, position)
         yield line
-        counted, position = position, block.find(newline, position) + 1 or len(block)
+        counted = position
+        line_end = block.find(newline, position)
+        position = line_end + 1 if line_end >= 0 else len(block)
 
 
 def _compile(pattern: str, flags: re.RegexFlag) -> Any:

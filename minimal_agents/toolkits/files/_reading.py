@@ -45,8 +45,10 @@ def _lines_from(blocks: Iterable[str], start: int) -> Iterator[tuple[int, int, s
     """Each line from `start` on, with its number and the offset of its first character."""
     number = offset = 0
     for block in blocks:
-        if number + (count := block.count("\n")) + 1 < start:  # too early to be worth splitting
-            number, offset = number + count + (not block.endswith("\n")), offset + len(block)
+        count = block.count("\n") if block.endswith("\n") else block.count("\n") + 1
+        if number + count < start:  # too early to be worth splitting
+            number += count
+            offset += len(block)
             continue
         for line in lines_of(block):
             number += 1

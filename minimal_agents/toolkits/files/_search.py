@@ -19,7 +19,7 @@ _MOST_NAME_CHARS = 10_000
 def grep(files: Iterable[tuple[str, str]], pattern: Pattern, skip: int) -> dict[str, Any]:
     results: list[dict[str, Any]] = []
     skipped: list[str] = []
-    total = listed = files_matched = 0
+    total = listed = files_matched = 0  # `total` counts every match, and `listed` those on this page
     for name, path in files:
         count, numbers = 0, list[int]()
         try:
@@ -30,7 +30,10 @@ def grep(files: Iterable[tuple[str, str]], pattern: Pattern, skip: int) -> dict[
         except (NotText, OSError):
             skipped.append(name)
             continue
-        total, listed, files_matched = total + count, listed + len(numbers), files_matched + bool(count)
+        total += count
+        listed += len(numbers)
+        if count:
+            files_matched += 1
         if numbers:
             results.append({"file": name, "match_count": count, "line_numbers": numbers})
     found = {"total_matches": total, "files_matched": files_matched, "results": results}

@@ -34,8 +34,9 @@ def wide_encoding(head: bytes) -> str | None:
     sample = head[:4096]
     encoding = "utf-16-le" if sample[1::2].count(0) >= sample[::2].count(0) else "utf-16-be"
     text = codecs.getincrementaldecoder(encoding)("replace").decode(sample)
-    is_plain = sum(char.isascii() or "\u3000" <= char <= "\u9fff" or char >= "\uff00" for char in text)
-    if len(head) % 2 or _CONTROL.search(text) or "\ufffd" in text or not 0 < 0.9 * len(text) <= is_plain:
+    familiar = sum(char.isascii() or "\u3000" <= char <= "\u9fff" or char >= "\uff00" for char in text)
+    is_readable = bool(text) and familiar >= 0.9 * len(text)  # nearly all ASCII or Chinese
+    if len(head) % 2 or _CONTROL.search(text) or "\ufffd" in text or not is_readable:
         raise NotText
     return encoding
 
@@ -48,7 +49,7 @@ def guess_encoding(data: bytes) -> str:
     except UnicodeDecodeError as error:
         start = data.rfind(b"\n", 0, error.start) + 1
     text = data.decode("utf-8", "replace")
-    if text.count("\ufffd") * 10 < len(text) - len(text.encode("ascii", "ignore")):
+    if text.count("\ufffd") * 10 < count_non_ascii(text):
         return "utf-8"  # with a few damaged bytes
     sample = data[start : start + 16_384]
     if _CONTROL.search(sample.decode("latin-1")):
@@ -62,6 +63,10 @@ def guess_encoding(data: bytes) -> str:
     name = (found["encoding"] or "").lower()
     # gb18030 contains GBK, and cp950 is Big5 as Windows has it.
     return "gb18030" if name.startswith("gb") else "cp950" if name.startswith("big5") else "cp1252"
+
+
+def count_non_ascii(text: str) -> int:
+    return len(text) - len(text.encode("ascii", "ignore"))
 
 
 def is_plain_utf8(data: bytes) -> bool:

@@ -67,10 +67,9 @@ class FileTools:
         if os.path.isdir(place):
             files = self._root.walk(place, math.inf if recursive else 0)
         else:
+            # In a folder a binary file is passed over. Asked for by name it is an error, so read a little.
             with self._open(path) as (name, blocks):
-                next(
-                    blocks, None
-                )  # in a folder a binary file is passed over; asked for by name, it is an error
+                next(blocks, None)
             files = iter([(name, str(place))])
         return {"pattern": pattern, **_search.grep(files, compiled, max(0, skip))}
 

@@ -24,9 +24,9 @@ _COMMAS = (
 )
 
 # Unicode's own normalisation (NFKC) would be shorter, but it turns 2² into 22.
-_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}  # each to its ASCII twin
 _SYMBOLS = str.maketrans({"×": "*", "÷": "/", "−": "-", "^": "**", "π": "pi", "²": "**2", "³": "**3"})
-_GROUPED_NUMBER = re.compile(r"(?<![\w.])[1-9]\d{0,2}(?:,\d{3})+(?!\d)")
+_GROUPED_NUMBER = re.compile(r"(?<![\w.])[1-9]\d{0,2}(?:,\d{3})+(?!\d)")  # such as 1,000,000
 
 
 def read_expression(expression: str) -> str:

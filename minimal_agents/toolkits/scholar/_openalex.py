@@ -30,10 +30,8 @@ class OpenAlex(PaperSearch):
 
 def _cause(reply: Reply) -> Cause | None:
     """429 means either "too fast" or "no more today"."""
-    is_spent = reply.headers.get("x-ratelimit-remaining") == "0" or re.search(
-        rb"(?i)daily|budget", reply.body
-    )
-    if reply.status == 429 and is_spent:
+    has_none_left = reply.headers.get("x-ratelimit-remaining") == "0"
+    if reply.status == 429 and (has_none_left or re.search(rb"(?i)daily|budget", reply.body)):
         return QUOTA
     return LIMITED if reply.status == 403 and b"rate limit" in reply.body.lower() else None
 

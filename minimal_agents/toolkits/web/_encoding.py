@@ -4,7 +4,7 @@ import codecs
 import re
 from contextlib import suppress
 
-from minimal_agents.toolkits.files._text import NotText, guess_encoding, wide_encoding
+from minimal_agents.toolkits.files._text import NotText, count_non_ascii, guess_encoding, wide_encoding
 
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w-]{1,40})""", re.IGNORECASE)
 _IN_PAGE = re.compile(
@@ -59,4 +59,4 @@ def _codec(name: str) -> str | None:
 def _fits(sample: bytes, codec: str) -> bool:
     """Whether it decodes, apart from a rare damaged byte."""
     text = sample.decode(codec, "replace")
-    return text.count("\ufffd") * 100 <= len(text) - len(text.encode("ascii", "ignore"))
+    return text.count("\ufffd") * 100 <= count_non_ascii(text)

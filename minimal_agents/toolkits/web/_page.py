@@ -14,6 +14,7 @@ _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _LOOKS_LIKE_HTML = re.compile(r"<(!doctype html|html|head|body|p|div)[\s>]", re.IGNORECASE)
 _XML_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
 _NEVER_MAIN = ("title", "nav", "footer", "style", "script")
+# What parts each kind of element from the text after it.
 _AFTER = dict.fromkeys("p div li tr pre dd h1 h2 h3 h4".split(), "\n\n") | {"td": " ", "th": " ", "br": " "}
 _MOST_ELEMENTS = 10_000  # with more, trafilatura can take minutes, so all of the page's text is taken instead
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
