@@ -10,6 +10,7 @@ import pytest
 from support import ROOT, needs, registry_of
 
 from minimal_agents import ToolError
+from minimal_agents._extras import how_to_install
 from minimal_agents.toolkits.sandbox import _worker, calc, python
 from minimal_agents.toolkits.sandbox._expression import FUNCTIONS
 from minimal_agents.toolkits.sandbox._python import MODULES
@@ -247,7 +248,7 @@ def test_both_are_ready_for_a_registry():
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "pydantic_monty", None)
-    assert "minimal-agents[sandbox]" in failure(calc, "1")
+    assert how_to_install("sandbox") in failure(calc, "1")
 
 
 def test_the_pages_code_runs_and_it_names_every_module_and_function():
