@@ -138,7 +138,9 @@ def extras_for(words):
     # type: (list[str]) -> set[str]
     """The large libraries wait until a command needs them."""
     extras = {"course", "test"} | set(FIRST_USE.get("".join(words[:1]), []))
-    return extras | ({"browser"} if re.search(r"\b(10|browser|all|started)\b", " ".join(words[1:])) else set())
+    return extras | (
+        {"browser"} if re.search(r"\b(10|browser|all|started)\b", " ".join(words[1:])) else set()
+    )
 
 
 def main():
@@ -156,6 +158,8 @@ def main():
     except OSError as error:
         sys.exit("Set-up failed (" + str(error) + "): move the course to a folder that you can write to.")
     os.environ.update(MINIMAL_AGENTS_WORKSPACE=ROOT, _MINIMAL_AGENTS_LAUNCHER="1")
+    # As activating .venv would, so that "python" in an MCP settings file has the course's libraries.
+    os.environ["PATH"] = os.path.dirname(PYTHON) + os.pathsep + os.environ.get("PATH", "")
     command = [PYTHON, "-P", "-m", "minimal_agents"] + sys.argv[1:]
     if not WINDOWS:
         os.execv(PYTHON, command)

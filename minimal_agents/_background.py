@@ -5,6 +5,7 @@ breaks tools that keep a connection open. So all async work shares one loop on a
 """
 
 import asyncio
+import sys
 import threading
 from collections.abc import Awaitable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -59,6 +60,9 @@ def _shared_loop() -> asyncio.AbstractEventLoop:
     global _loop
     with _lock:
         if _loop is None:
-            _loop = asyncio.new_event_loop()
+            if sys.platform == "win32":  # a notebook may have chosen a kind that cannot start a browser
+                _loop = asyncio.ProactorEventLoop()
+            else:
+                _loop = asyncio.new_event_loop()
             threading.Thread(target=_loop.run_forever, name=_THREAD_NAME, daemon=True).start()
         return _loop

@@ -9,7 +9,8 @@ import minimal_agents
 from minimal_agents import display, gateway, offline
 
 READMES = [ROOT / "README.md", ROOT / "README.zh.md"]
-PAGES = [*READMES, *ROOT.glob("docs/*.md"), *ROOT.glob("hw/*/*/README*.md"), *ROOT.glob("lessons/*/*.ipynb")]
+PAGES = [*READMES, *ROOT.glob("docs/*.md"), *ROOT.glob("hw/*/*/README*.md"), *ROOT.glob("lessons/??/*.*")]
+PAGES += ROOT.glob("TEACHERS*.md")
 REFERENCE = (ROOT / "docs/reference.md").read_text("utf-8")
 
 
