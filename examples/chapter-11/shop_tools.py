@@ -10,7 +10,6 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from minimal_agents import ToolError, ToolRegistry
-from minimal_agents.evaluation import lint
 
 OrderId = Annotated[str, Field(pattern=r"^A[0-9]{4}$", description="The order's number, such as A1024.")]
 Query = Annotated[str, Field(max_length=100, description="The kind of product, such as kettle.")]
@@ -81,4 +80,3 @@ for _function in (search_products, track_order, cancel_order, return_item, read_
 if __name__ == "__main__":
     for tool in registry.tools():
         print(f"{tool.name}({', '.join(tool.parameters['properties'])})\n{tool.description}\n")
-    print("Lint findings:", len(lint(registry.tools())))

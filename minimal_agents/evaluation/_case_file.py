@@ -3,6 +3,7 @@
 import csv
 import difflib
 import io
+import json
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -25,6 +26,7 @@ _FIELDS = {heading: name for name, headings in _HEADINGS.items() for heading in 
 _NOTHING = ("", "none", "null", "-", "n/a", "无")
 _PLAIN_PUNCTUATION = str.maketrans("“”‘’：，｛｝\xa0", "\"\"'':,{} ")
 _EXAMPLE = '{"question": "Is it raining in Oslo?", "tool": "get_weather", "arguments": {"city": "Oslo"}}'
+_NEXT_OBJECT = re.compile(r"[^\s,\[\]]")
 _Records = Iterator[tuple[int, dict[str, Any]]]
 
 
@@ -60,17 +62,20 @@ def _read_text(path: Path) -> str:
 
 
 def _json_lines(text: str) -> _Records:
-    for line, source in enumerate(text.split("\n"), 1):
-        if source.strip() in ("", "[", "]"):  # a JSON list will do, if it has a case on each line
-            continue
+    """Each object in turn, so that a JSON list of them, or one spread over several lines, will do too."""
+    line, start, end = 1, 0, 0
+    while found := _NEXT_OBJECT.search(text, end):
+        line, start = line + text.count("\n", start, found.start()), found.start()
         try:
-            record = _json.loads(source.strip().removesuffix(","))
-        except ValueError:
+            end = json.JSONDecoder().raw_decode(text, start)[1]
+            record = _json.loads(text[start:end])  # which refuses NaN
+        except (ValueError, RecursionError):
             record = None
         if not isinstance(record, dict):
+            source = text[start:].partition("\n")[0]
             raise ValueError(
                 f"line {line} is not one whole JSON object: {fit(source, 60)}\n"
-                f"Write each case on one line of its own, like\n{_EXAMPLE}"
+                f"Write each case like this, with double quotes and no comma before a brace:\n{_EXAMPLE}"
             )
         fields = _fields(record, line)
         yield line, {name: value for name, value in zip(fields, record.values(), strict=True) if name}

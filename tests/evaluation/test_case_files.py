@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -17,7 +18,7 @@ LINES = [
 ]
 FORMS = {
     "plain.jsonl": "\n\n".join(LINES).encode(),
-    "list.json": ("[\n" + ",\n".join(LINES) + "\n]").encode(),
+    "list.json": json.dumps([json.loads(line) for line in LINES], indent=2).encode(),
     "excel.csv": CSV.replace("\n", "\r\n").encode("utf-8-sig"),
     "gbk.csv": CSV.encode("gbk"),
     "unicode.txt": re.sub(",(?! )", "\t", CSV).encode("utf-16"),

@@ -80,7 +80,9 @@ def main(
     if not as_json:
         say(visible(f"\nIn {folder}: {', '.join(written)}"), "dim")
         if failed:
-            say("Run the same command again to ask only the questions that failed.", "yellow")
+            say(
+                "Run it again to ask only what failed. If the provider is overloaded, add --jobs 1.", "yellow"
+            )
     return 1 if failed else 0
 
 
