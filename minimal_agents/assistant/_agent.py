@@ -28,7 +28,8 @@ The report
   [https://example.com/page "exact words"]
   [notes/plan.md:12 "exact words"]
   [tool_name "exact words of its result"]
-- A program checks every citation against what your tools returned. Never translate, shorten or join quotes.
+- A program checks every citation against what your tools returned. Never translate, shorten, round or \
+join quotes.
 - Say what you could not find. Do not guess."""
 
 

@@ -1,4 +1,4 @@
-"""Finds the citations in an answer, and checks each against the run's evidence. No model is involved."""
+"""Checks each citation in an answer against the run's evidence. No model is involved."""
 
 import re
 from dataclasses import dataclass, replace
@@ -6,7 +6,8 @@ from typing import Literal
 from urllib.parse import unquote
 
 from minimal_agents import Run
-from minimal_agents.assistant._evidence import Evidence, as_words, evidence_of
+from minimal_agents.assistant._evidence import MEMORY_TOOLS, Evidence, as_words, evidence_of
+from minimal_agents.assistant._forms import LINES, citations_in
 from minimal_agents.assistant._quotes import holds, says_enough
 
 Verdict = Literal["found", "not_read", "snippet_only", "misquoted", "wrong_line", "own_words", "no_quote"]
@@ -19,21 +20,7 @@ MEANINGS: dict[Verdict, str] = {
     "own_words": "The model itself passed these words to the tool.",
     "no_quote": "There is no quote, or too short a one, to check.",
 }
-
-# The form that the prompt asks for, with Chinese punctuation too: [source "quote"]
-_QUOTED = (
-    r'[\[【](?P<source>(?:[^\[\]【】"“「\n]|\[\w*\]){1,2000})'
-    r'["“「](?P<quote>.{0,2000}?)["”」]\s*[\]】]'
-)
-# And what only looks like a citation, which must not slip by unchecked: a URL, a.txt:3, or [1].
-_BARE = (
-    r"[\[【]?(?P<bare>https?://[^\s<>\[\]【】\"“”，。；）]*[^\s<>\[\]【】\"“”，。；）.,;:)]"
-    r"|(?<=[\[【])[^\[\]【】\n]{1,200}\.[A-Za-z]{1,5}[:：] ?\d+(?:[-–]\d+)?"
-    r"|[A-Za-z0-9_./-]{1,200}\.[A-Za-z]{1,5}:\d+(?:-\d+)?"
-    r"|(?<=[\[【])\^?\d{1,3}(?=[\]】]))[\]】]?"
-)
-_CITATION = re.compile(f"{_QUOTED}|{_BARE}", re.DOTALL)
-_PLACE = re.compile(r"(.+)[:：] ?(\d{1,9})(?: ?[-–] ?(\d{1,9}))?")
+_PLACE = re.compile(rf"(.+?){LINES}")
 
 
 @dataclass(frozen=True)
@@ -53,16 +40,17 @@ class Citation:
 
 def check_citations(run: Run, text: str | None = None) -> list[Citation]:
     """Every citation in the run's answer, or in `text`, in order and with its verdict."""
-    evidence, citations = evidence_of(run), []
-    for match in _CITATION.finditer((run.answer or "") if text is None else text):
-        source = (match["source"] or match["bare"]).strip(" :：,，<>`")
-        citations.append(replace(check(source, match["quote"] or "", evidence), span=match.span()))
-    return citations
+    evidence = evidence_of(run)
+    tools = {call.name for step in run.steps for call in step.calls} - set(MEMORY_TOOLS)
+    written = citations_in((run.answer or "") if text is None else text, tools)
+    return [replace(check(source, quote, evidence), span=span) for source, quote, span in written]
 
 
 def check(source: str, quote: str, evidence: list[Evidence]) -> Citation:
     """Was the source read, and does what was read hold the quote?"""
     cited, rest_of_file = evidence_for(source, evidence)
+    if rest_of_file and cited:  # read_lines puts its number before each line
+        quote = quote.removeprefix(f"{cited[0].first_line}: ")
     read = [each for each in cited if each.kind != "snippet"]
     holding = [each for each in read if holds(each.text, quote)]
     telling = [each for each in holding if says_enough(each.text, quote)]
@@ -79,12 +67,28 @@ def check(source: str, quote: str, evidence: list[Evidence]) -> Citation:
 
 def evidence_for(source: str, evidence: list[Evidence]) -> tuple[list[Evidence], list[Evidence]]:
     """What was returned for this source; and, if it names lines, all that was read of their file."""
-    named = [each for each in evidence if _key(each.source) == _key(source)]
+    named = _named(source, evidence)
     if named or not (place := _PLACE.fullmatch(source)):
         return named, []
-    file = [each for each in evidence if each.kind == "file" and _key(each.source) == _key(place[1])]
+    file = _named(place[1], [each for each in evidence if each.kind == "file"])
     first, last = int(place[2]), int(place[3] or place[2])
     return [lines for each in file if (lines := each.lines(first, last))], file
+
+
+def _named(source: str, evidence: list[Evidence]) -> list[Evidence]:
+    """By its own name, or else by a shorter one. The report shows the real one."""
+    urls = re.findall(r"https?://\S*[^\s,，]", source)  # it may stand beside a title or a section
+    key = _key(urls[0] if len(urls) == 1 else source)
+    if exact := [each for each in evidence if _key(each.source) == key]:
+        return exact
+    if by_tool := [each for each in evidence if each.call.name == source]:  # [visit "..."]
+        return by_tool
+    shortened = [  # a file without its folder, or a page without its https://
+        each
+        for each in evidence
+        if _key(each.source).endswith(f"/{key}" if each.kind == "file" else f"://{key}")
+    ]
+    return shortened if len({_key(each.source) for each in shortened}) == 1 else []
 
 
 def is_echo(evidence: Evidence, quote: str) -> bool:
@@ -97,4 +101,4 @@ def _key(source: str) -> str:
     if re.match("https?://", source):
         # A fragment names a place in the same page.
         return unquote(source.partition("#")[0]).removesuffix("/")
-    return source.replace("\\", "/").removeprefix("./")
+    return source.replace("\\", "/").removeprefix("./").removesuffix("/")

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from minimal_agents import Run, ToolCall, _json
 
 MEMORY_TOOLS = ("note", "recall")  # they only repeat what was returned before, or what the model wrote
+_LONGEST_PIECE = 400
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,21 @@ def _hits(data: Any) -> Iterator[dict[str, Any]]:
     elif isinstance(data, dict | list):
         for item in data.values() if isinstance(data, dict) else data:
             yield from _hits(item)
+
+
+def pieces_of(evidence: list[Evidence]) -> list[tuple[str, str]]:
+    """Short passages, once each, with the source to cite each by."""
+    from minimal_agents.toolkits.web._passages import _passages  # its package is slow to import
+
+    texts: list[tuple[str, str]] = []
+    for each in evidence:
+        if each.first_line is not None:
+            lines = enumerate(each.text.split("\n"), each.first_line)
+            texts += [(f"{each.source}:{number}", line) for number, line in lines]
+        elif each.kind != "snippet":  # its search's result has the same words, under a source that will pass
+            texts.append((each.source, each.text))
+    pieces = ((source, passage) for source, text in texts for passage in _passages(text, _LONGEST_PIECE))
+    return list(dict.fromkeys(pieces))
 
 
 def as_words(data: Any) -> str:

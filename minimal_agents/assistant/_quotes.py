@@ -6,6 +6,7 @@ _SHORTEST = 10  # in letters. A shorter quote could be found almost anywhere.
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _PUNCTUATION = _FULL_WIDTH | str.maketrans("。、–—−", ".,---")
 _QUOTATION_MARKS = re.compile(r"""\\?["'“”‘’「」『』]""")
+_MARKUP = re.compile(r"`|(?<![a-z\d])\*\*|\*\*(?![a-z\d])")  # code and bold, but not 2**3
 _SPACE_BESIDE_CHINESE = re.compile(r"(?<=[\u4e00-\u9fff]) | (?=[\u4e00-\u9fff])")
 
 
@@ -32,4 +33,6 @@ def says_enough(text: str, quote: str) -> bool:
 
 def _plain(text: str) -> str:
     text = _QUOTATION_MARKS.sub("", text.translate(_PUNCTUATION)).replace("\\n", " ").casefold()
-    return _SPACE_BESIDE_CHINESE.sub("", " ".join(text.split())).rstrip(" .,;")
+    text = _MARKUP.sub("", text).replace(":", ": ")  # JSON is written with that space and without
+    text = _SPACE_BESIDE_CHINESE.sub("", " ".join(text.split()))
+    return text.removeprefix("...").lstrip(" …").rstrip(" .,;…")

@@ -1,5 +1,6 @@
 """The report: the answer, with a verdict on each citation. It is made from the run, and from nothing else."""
 
+import difflib
 import itertools
 import os
 import re
@@ -10,10 +11,11 @@ from minimal_agents import Run, _json
 from minimal_agents._files import write_whole
 from minimal_agents._secrets import redact
 from minimal_agents.assistant._citations import MEANINGS, Citation, check, check_citations, evidence_for
-from minimal_agents.assistant._evidence import Evidence, evidence_of
+from minimal_agents.assistant._evidence import Evidence, evidence_of, pieces_of
 from minimal_agents.assistant._markdown import escape, link, one_line, paragraphs
 from minimal_agents.assistant._memory import notes_of
 from minimal_agents.assistant._quotes import holds
+from minimal_agents.toolkits._ranking import Index
 
 _VERSION = "<!-- minimal-agents-report, version 1 -->"
 _LIMITS = (
@@ -32,7 +34,7 @@ def format_report(run: Run, remarks: Iterable[str] = ()) -> str:
         citations = [check(note["source"], note["quote"], evidence) for note in notes_of(run)]
     if citations:
         parts.append("## Citations" if answer else "## Notes kept before it stopped")
-        parts += [_entry(number, each, evidence) for number, each in enumerate(citations, 1)]
+        parts += [_entry(number, each, evidence) for number, each in enumerate(distinct(citations), 1)]
     calls = sum(len(step.calls) for step in run.steps)
     parts += ["## About this report", f"Steps: {len(run.steps)}. Tool calls: {calls}. {_LIMITS}"]
     return "\n\n".join(parts) + "\n"
@@ -42,16 +44,23 @@ def verdict_of(run: Run) -> str:
     """The outcome, in a line."""
     if not (run.answer or "").strip():
         return "Unfinished: the run ended without an answer."
-    if not (citations := check_citations(run)):
+    if not (citations := distinct(check_citations(run))):
         return "Unchecked: the answer cites nothing."
     flagged = sum(not citation.supported for citation in citations)
     return f"Citations: {len(citations) - flagged} found in their sources, {flagged} unsupported."
 
 
+def distinct(citations: list[Citation]) -> list[Citation]:
+    """A citation that is repeated is listed and counted once."""
+    return list({(each.source, each.quote): each for each in citations}.values())
+
+
 def _marked(answer: str, citations: list[Citation]) -> str:
     """Each citation becomes a number in bold, which escaped text cannot imitate."""
     text, position = "", 0
-    for number, citation in enumerate(citations, 1):
+    numbers = {(each.source, each.quote): number for number, each in enumerate(distinct(citations), 1)}
+    for citation in citations:
+        number = numbers[citation.source, citation.quote]
         mark = number if citation.supported else f"{number}: UNSUPPORTED"
         text += f"{escape(answer[position : citation.span[0]])}\\[**{mark}**\\]"
         position = citation.span[1]
@@ -63,12 +72,32 @@ def _entry(number: int, citation: Citation, evidence: list[Evidence]) -> str:
         heading = f"Found at step {citation.step}, in {_origin(citation, evidence)}"
     else:
         heading = f"**UNSUPPORTED.** {MEANINGS[citation.verdict]} Cited as: {one_line(citation.source)}"
-    quote = f"\n{' ' * len(f'{number}. ')}> {one_line(citation.quote)}" if citation.quote.strip() else ""
-    return f"{number}. {heading}{quote}"
+    indent = " " * len(f"{number}. ")
+    entry = f"{number}. {heading}"
+    if citation.quote.strip():
+        entry += f"\n{indent}> {one_line(citation.quote)}"
+    if not citation.supported and (nearest := _nearest(citation, evidence)):
+        source, text = map(one_line, nearest)
+        entry += f"\n\n{indent}The nearest that was read, in {source}:\n{indent}> {text}"
+    return entry
+
+
+def _nearest(citation: Citation, evidence: list[Evidence]) -> tuple[str, str] | None:
+    """The source's real words, by which a reader can tell a rewording from an invention."""
+    if citation.verdict not in ("misquoted", "wrong_line", "no_quote") or not citation.quote.strip():
+        return None
+    cited, file = evidence_for(citation.source, evidence)
+    pieces = pieces_of(file or cited)
+    texts = [text for _, text in pieces]
+    if ranked := Index(texts).rank(citation.quote):
+        return pieces[ranked[0][0]]
+    alike = difflib.get_close_matches(citation.quote, texts, 1, 0.3)  # a rounded number shares no word
+    return pieces[texts.index(alike[0])] if alike else None
 
 
 def _origin(citation: Citation, evidence: list[Evidence]) -> str:
-    read = [each for each in evidence_for(citation.source, evidence)[0] if each.kind != "snippet"]
+    cited, file = evidence_for(citation.source, evidence)
+    read = [each for each in cited if each.kind != "snippet"]
     origin = next(each for each in read if each.step == citation.step and holds(each.text, citation.quote))
     if origin.kind == "result":  # a sum is only as good as the numbers that went into it
         arguments = redact(_json.dumps(origin.call.arguments))[1:-1]
@@ -76,7 +105,10 @@ def _origin(citation: Citation, evidence: list[Evidence]) -> str:
         return one_line(f"the result of {origin.source}({arguments})")
     if origin.kind == "page" and re.match("https?://", origin.source):  # only what was read gets a link
         return link(origin.source)
-    return one_line(citation.source)
+    if file and origin.first_line is not None:  # lines were cited
+        last = origin.first_line + origin.text.count("\n")
+        return one_line(f"{origin.source}:{origin.first_line}" + (f"-{last}" if "\n" in origin.text else ""))
+    return one_line(origin.source)
 
 
 def save_report(run: Run, folder: str | os.PathLike[str], remarks: Iterable[str] = ()) -> tuple[Path, Path]:

@@ -59,6 +59,7 @@ CASES = {
         '[top.txt:2 "The second line"]',
         '[mid.txt "somewhere in the middle"]',
         '[calc "42"]',
+        '[mcp_find ""year":2024}"]',
         '[search "A lead says much"]',
         '[mcp_find "\\"year\\": 2024"]',
     ],
@@ -105,8 +106,81 @@ def test_verdict_and_its_mark_in_the_report(verdict, answer):
     assert ("[**1: UNSUPPORTED**" in format_report(run)) == (verdict != "found")
 
 
+QUOTE = "sustained 1,200 queries"
+NEAR_MISSES = [
+    "[Source: PAGE - 'QUOTE']",
+    "[来源：PAGE | “QUOTE”。]",
+    '[A load test, PAGE, section 2 "QUOTE"]',
+    '(PAGE "QUOTE")',
+    '[the test](PAGE "QUOTE")',
+    '[PAGE "QUOTE"](PAGE)',
+    'It "QUOTE" (PAGE).',
+    '["QUOTE"](PAGE)',
+    'According to **PAGE**, "QUOTE".',
+    '[PAGE "...**QUOTE**…"]',
+    '[a.example/测试 "QUOTE"]',
+    '[visit "QUOTE"]',
+    'It is fast [^1].\n\n[^1]: PAGE "QUOTE"',
+]
+
+
+@pytest.mark.parametrize("form", NEAR_MISSES)
+def test_the_form_is_read_loosely_and_the_words_strictly(form):
+    answer = form.replace("PAGE", PAGE).replace("QUOTE", QUOTE)
+    report = format_report(run_of(answer))
+    assert "1 found in their sources, 0 unsupported" in report
+    assert "in <https://a.example/%E6%B5%8B%E8%AF%95>" in report
+    forged = check_citations(run_of(answer.replace("1,200", "9,200")))
+    assert {citation.verdict for citation in forged} == {"misquoted"}
+
+
+@pytest.mark.parametrize("source", ["[1].md:3", "[1].md, line 3", "my notes/[1].md#L3", "[1].md 第3行"])
+def test_a_line_is_reported_by_its_real_name(source):
+    report = format_report(run_of(f'[{source} "3: Tea costs nine yuan"]'))
+    assert "Found at step 4, in my notes/\\[1\\].md:3\n" in report
+
+
+def test_a_name_that_fits_two_files_is_not_guessed():
+    files = [("read", {}, {"path": f"{folder}/a.md", "content": QUOTE}) for folder in "xy"]
+    assert check_citations(run_of(f'[a.md "{QUOTE}"]', entries=files))[0].verdict == "not_read"
+
+
+@pytest.mark.parametrize(
+    ("answer", "verdicts"),
+    [
+        (f'[{PAGE} "{QUOTE}", "It is safe"; calc "42"]', ["found", "misquoted", "found"]),
+        (f'"{QUOTE}" [{PAGE}] [http://old.example]', ["found", "no_quote"]),
+        (f'[{PAGE} "{QUOTE} [0] and it never fails"]', ["misquoted"]),
+        (f'So [1, 2].\n[1] {PAGE} "{QUOTE}"', ["found", "not_read", "found"]),
+        ("[calc: 43] (calc '42') [calc] [top.txt]", ["misquoted", "found", "no_quote", "no_quote"]),
+        ("[oracle 'It is proved'] [Source: a book]【4:0†source】", ["not_read"] * 3),
+    ],
+)
+def test_no_citation_hides_behind_another(answer, verdicts):
+    assert [citation.verdict for citation in check_citations(run_of(answer))] == verdicts
+
+
+def test_an_unclosed_quote_does_not_swallow_the_next_claim():
+    report = format_report(run_of(f'[{PAGE} "{QUOTE}] Six sevens are 42 [calc "42"].'))
+    assert "Six sevens are 42 \\[**2**\\]." in report
+
+
+@pytest.mark.parametrize(
+    ("answer", "nearest"),
+    [
+        (f'[{PAGE} "The node ... per second"]', PASSAGES[0]),
+        ('[calc "42.5"]', "42"),
+        ('[top.txt:1 "The second line"]', "The second line."),
+    ],
+)
+def test_a_failed_quote_is_shown_beside_the_real_words(answer, nearest):
+    assert re.search(rf"The nearest that was read, in .*:\n   > {nearest}\n", format_report(run_of(answer)))
+
+
 def test_ordinary_prose_is_no_citation_and_the_report_says_that_nothing_was_checked():
-    run = run_of('At 10:30, the list ["a", "b"] had 3.5 items [sic].')
+    run = run_of(
+        'At 10:30, the list ["a", "b"] had 3.5 items [sic] (see "a" or items[0]), as f(calc, "x") said.'
+    )
     assert check_citations(run) == []
     assert "Unchecked: the answer cites nothing" in format_report(run)
 

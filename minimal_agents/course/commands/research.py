@@ -12,7 +12,7 @@ from minimal_agents.assistant import BudgetError, ResearchAssistant, check_citat
 from minimal_agents.assistant._agent import BUDGET, MAX_STEPS
 from minimal_agents.assistant._citations import MEANINGS
 from minimal_agents.assistant._evidence import MEMORY_TOOLS
-from minimal_agents.assistant._report import verdict_of
+from minimal_agents.assistant._report import distinct, verdict_of
 from minimal_agents.course._chat_tools import gather_tools
 from minimal_agents.course._errors import CourseError
 from minimal_agents.course._report import command
@@ -94,7 +94,7 @@ def _sum_up(run: Run, stopped: str, remarks: list[str], report: Path, saved: Pat
     for remark in remarks:
         say(remark, "dim")
     say(verdict_of(run), "bold")
-    for number, citation in enumerate(check_citations(run), 1):
+    for number, citation in enumerate(distinct(check_citations(run)), 1):
         if not citation.supported:
             say(visible(f"  [{number}] {citation.source}: {MEANINGS[citation.verdict]}"), "red")
     path = f'"{saved}"' if " " in str(saved) else saved
