@@ -170,7 +170,8 @@ def test_importing_is_light_and_silent(tmp_path):
 def test_imports_run_one_way():
     layers = [
         {"course"},
-        {"offline", "display", "evaluation"},
+        {"evaluation"},
+        {"offline", "display"},
         {"qa", "research", "assistant"},
         {"toolkits", "bridges", "gateway"},
     ]
