@@ -9,9 +9,9 @@ from typing import Any
 
 from minimal_agents import Tool, ToolRegistry, ToolResult
 from minimal_agents._console import say
+from minimal_agents._extras import require
 from minimal_agents.bridges._names import legal_names
 from minimal_agents.course._errors import CourseError
-from minimal_agents.course._programs import require
 from minimal_agents.course._tool_file import load_tools
 from minimal_agents.display._text import visible
 from minimal_agents.gateway import Policy, ToolGateway, ask_in_terminal
@@ -95,7 +95,6 @@ def _web_tools(cleanup: ExitStack) -> tuple[ToolSource, bool]:
 
 
 def _file_tools(folder: str) -> list[Tool]:
-    require("files", "chardet", "regex")
     from minimal_agents.toolkits.files import FileTools
 
     try:
@@ -105,7 +104,6 @@ def _file_tools(folder: str) -> list[Tool]:
 
 
 def _mcp_tools(path: str, cleanup: ExitStack) -> Iterable[tuple[str, list[Tool]]]:
-    require("mcp", "mcp")
     from minimal_agents.bridges.mcp import MCPConnectionError, read_mcp_config
 
     try:
