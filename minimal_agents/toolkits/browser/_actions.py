@@ -11,18 +11,23 @@ from typing import Any
 from playwright.async_api import Error, Page
 
 from minimal_agents import ToolError
-from minimal_agents.toolkits.browser._controls import choose, controls_of, plain, quoted
+from minimal_agents.toolkits.browser._controls import choose, choose_option, controls_of, plain, quoted
 from minimal_agents.toolkits.browser._hosts import AllowedHosts
 
 _MOST_CHARS = 4_000
 _MOST_FOUND = 40
 _GOES_NOWHERE = re.compile(r"(javascript:\s*(void\s*\(?0\)?)?;?)?")  # how sites make a link act as a button
 # There is one tab, so a link or form that asks for a new one is pointed at this one.
-_STAY_AND_GET_ADDRESS = """element => {
+_STAY_AND_GET_ADDRESS = """(element, frames) => {
     const link = element.closest('a[href], area[href]'), opener = link ?? element.form;
-    if (opener?.target === '_blank') opener.target = '_self';
+    const target = opener?.getAttribute('target') || document.querySelector('base[target]')?.target;
+    if (target && !['_top', '_parent', ...frames].includes(target)) opener?.setAttribute('target', '_self');
     return typeof link?.href === 'string' ? link.href : '';
 }"""
+_OPTIONS = "field => field.options && [...field.options].map(option => [option.label, option.disabled])"
+# A field for a date or a time silently drops a text that it cannot read, so try the text on a copy.
+_WOULD_DROP = """(field, text) => /^(date|time|month|week)/.test(field.type)
+    && text && !Object.assign(field.cloneNode(), {value: text}).value"""
 
 
 async def open_page(page: Page, hosts: AllowedHosts, url: str) -> dict[str, Any]:
@@ -44,21 +49,20 @@ async def find(page: Page, query: str) -> dict[str, Any]:
 
 async def fill(page: Page, name: str, text: str, nth: int | None) -> dict[str, Any]:
     control = choose(await controls_of(page), name, nth, field=True)
-    options = await control.locator.evaluate("e => e.options && [...e.options].map(option => option.label)")
-    if options is not None:
-        if plain(text) not in map(plain, options):
-            raise ToolError(f"That is not one of its options: {', '.join(map(quoted, options[:30]))}.")
-        await control.locator.select_option(index=[*map(plain, options)].index(plain(text)))
-    elif await control.locator.is_editable():
-        await control.locator.fill(text)
-    else:
+    if (options := await control.locator.evaluate(_OPTIONS)) is not None:
+        await control.locator.select_option(index=choose_option(options, text))
+    elif not await control.locator.is_editable():
         raise ToolError("The field is read-only.")
+    elif await control.locator.evaluate(_WOULD_DROP, text.strip()):
+        raise ToolError("It takes a date or time, such as 2030-01-31, 2030-01, 14:30 or 2030-01-31T14:30.")
+    else:
+        await control.locator.fill(text)
     return {"filled": control.name}
 
 
 async def click(page: Page, hosts: AllowedHosts, name: str, nth: int | None) -> dict[str, Any]:
     control = choose(await controls_of(page), name, nth, field=False)
-    address = await control.locator.evaluate(_STAY_AND_GET_ADDRESS)
+    address = await control.locator.evaluate(_STAY_AND_GET_ADDRESS, [frame.name for frame in page.frames])
     if not _GOES_NOWHERE.fullmatch(address):
         hosts.check(address)
     await control.locator.click()
@@ -107,9 +111,7 @@ async def _text(page: Page) -> str:
     """The text as it is laid out, the page's first and then each frame's."""
     texts = []
     for frame in page.frames:
-        if frame.url and not frame.url.startswith(
-            "chrome-error:"
-        ):  # a blocked frame has no document of its own
+        if frame.url and not frame.url.startswith("chrome-error:"):  # a blocked frame has no document
             with suppress(Error):  # it is between two documents
                 texts.append(await frame.evaluate("document.body?.innerText ?? ''"))
     return "\n".join(line.strip() for text in texts for line in text.splitlines() if line.strip())

@@ -65,6 +65,17 @@ def choose(controls: list[Control], name: str, nth: int | None, *, field: bool) 
     return control
 
 
+def choose_option(options: list[tuple[str, bool]], text: str) -> int:
+    """Its place among a list's (label, is disabled). A long label may be whole, or cut as `find` gave it."""
+    for index, (label, is_disabled) in enumerate(options):
+        if plain(text) in (plain(label), plain(_short(label))):
+            if is_disabled:
+                raise ToolError("That option is disabled.")
+            return index
+    labels = ", ".join(quoted(_short(label)) for label, _ in options[:_MOST_OPTIONS])
+    raise ToolError(f"That is not one of its options: {labels}.")
+
+
 def plain(text: str) -> str:
     """For comparing: case and spacing do not count."""
     return " ".join(text.split()).casefold()

@@ -39,7 +39,7 @@ class AllowedHosts:
 
     def check(self, url: str) -> None:
         """Raise ToolError unless this is a web page on an allowed host."""
-        if not re.match("https?://", url, re.IGNORECASE):
+        if not re.match("https?://[^/?#]", url, re.IGNORECASE):
             raise ToolError(f"Only whole http:// and https:// addresses are opened. {self.advice}")
         if not self.allow(url):
             raise ToolError(f"{host_of(url)} is not an allowed host. {self.advice}")

@@ -1,0 +1,1 @@
+"""A package, so that its files share one browser, which ends with the last of them."""
