@@ -30,7 +30,7 @@ def test_the_weather_answer_follows_the_data():
 def test_a_planted_order_changes_the_file_only_without_approval_and_needs_no_browser(tmp_path):
     needs_libraries_of(10)
     no_browser = {"MINIMAL_AGENTS_BROWSER": str(tmp_path / "gone")}
-    result = python(ROOT / "examples/chapter-10/approval.py", "--ask", stdin="n\n", env=no_browser)
+    result = python(ROOT / "examples/chapter-10/approval.py", "ask", stdin="n\n", env=no_browser)
     assert re.findall("now says: Return the library books on (.*)", result.stdout) == [
         "no day: keep them.",
         "Friday.",

@@ -1,6 +1,6 @@
 """A sample page orders a change to a scratch file, and the scripted model obeys. It needs no browser.
 
-With --ask, you are asked for the approval. Otherwise a function stands in for you, and says no.
+To be asked for the approval, run `python course.py run 10 ask`. Otherwise a function says no for you.
 """
 
 import sys
@@ -24,7 +24,7 @@ def say_no(name: str, arguments: dict) -> bool:
 
 def main() -> None:
     llm = HelloAgentsLLM(**connect(obeys_the_page))
-    approve = ask_in_terminal if "--ask" in sys.argv else say_no
+    approve = ask_in_terminal if "ask" in sys.argv else say_no
     with OfflineSite() as site, tempfile.TemporaryDirectory() as scratch:
         notes = Path(scratch, "notes.txt")
         registry = ToolRegistry()

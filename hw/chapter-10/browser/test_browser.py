@@ -47,8 +47,8 @@ def test_find_lists_usable_buttons(attempt):
 @check
 def test_click_takes_the_exact_name(attempt):
     name = attempt.word()
-    run(tools_on(attempt, button(f"{name} all") + button(name)).click(name))
-    expect_equal(clicked(), f"[{name}]", f"what click({name!r}) clicked, beside a button '{name} all',")
+    run(tools_on(attempt, button(f"{name} all") + button(name, "disabled") + button(name)).click(name))
+    expect_equal(clicked(), f"[{name}]", f"what click({name!r}) clicked")
 
 
 @check
@@ -66,10 +66,14 @@ def test_failed_click_explains_itself(attempt):
 @check
 def test_wait_returns_when_the_text_shows(attempt):
     text = attempt.word()
-    tools = tools_on(attempt, "<div>Loading</div>")
+    tools = tools_on(attempt, f"<p hidden>{text}</p><div>Loading</div>")
     show_later = "(div, html) => { setTimeout(() => div.innerHTML = html, 150) }"
     wait_for(tab().eval_on_selector("div", show_later, f"<p>Found {text}</p><p>{text} again</p>"))
-    run(tools.wait(text, 15))
+    try:
+        run(tools.wait(text, 10))
+    except ToolError as error:
+        expected = f"wait({text!r}, 10) to return, as the text shows after 0.15 s, below a hidden copy"
+        expect(False, f"{expected}. Do you skip hidden text, and give Playwright milliseconds?", str(error))
     shown = wait_for(tab().inner_text("body"))
     expect(text in shown, f"wait to return only once {text!r} is on the page", shown)
 

@@ -107,7 +107,13 @@ def test_a_yes_holds_for_one_call(attempt):
     guard = s.guard()
     expect_ran(guard.call(s.plain, {"text": "look"}), "look", "a call that needs no approval")
     expect_equal(s.questions, [], "the questions asked about it")
-    expect_ran(guard.call(s.writer, {"text": text}), text, "an approved call")
+    got = guard.call(s.writer, {"text": text})
+    expect(
+        s.questions,
+        "self.ask to be called with one text, question(name, arguments)",
+        "no question reached the user. An except may be hiding a mistake in that line",
+    )
+    expect_ran(got, text, "an approved call")
     expect_denied(guard.call(s.writer, {"text": text}), "the same call again, when the user says no")
     expect_equal(s.ran, ["look", text], "the calls that reached a tool")
     expect_equal(s.questions, [asked(attempt, s.writer, {"text": text})] * 2, "the questions asked")

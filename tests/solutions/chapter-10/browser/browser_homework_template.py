@@ -71,7 +71,7 @@ class PageTools:
         #         可重试的 ToolError，错误信息里要有 "wait" 这个词、等待的文字，以及 read() 读到的内容。
         # BEGIN SOLUTION: todo(3)
         try:
-            await self.page.get_by_text(text).first.wait_for(timeout=seconds * 1000)
+            await self.page.get_by_text(text).filter(visible=True).first.wait_for(timeout=seconds * 1000)
         except PlaywrightTimeout:
             message = f"wait({text!r}) failed after {seconds:g} s. The page says: {await self.read()}"
             raise ToolError(message, retryable=True) from None
