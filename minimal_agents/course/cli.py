@@ -123,7 +123,8 @@ def main(argv: list[str] | None = None) -> int:
     if name in _PASS_ON_OPTIONS:
         options["arguments"] = others
     elif others:
-        parser.error(f"unrecognized arguments: {' '.join(others)}")
+        cure = ". To pass an option on to the file, put -- before it" if name == "run" else ""
+        parser.error(f"unrecognized arguments: {' '.join(others)}{cure}")
     try:
         return int(importlib.import_module(f"minimal_agents.course.commands.{name}").main(**options))
     except (CourseError, LLMError, MissingExtra) as error:
