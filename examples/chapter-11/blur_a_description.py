@@ -19,9 +19,9 @@ def main() -> None:
         before, after = evaluate(clear, cases, endpoint), evaluate(blurred, cases, endpoint)
     print(f"\n--- Clear ---\n{before}\n\n--- Blurred ---\n{after}\n\n--- Case by case ---")
     comparison = compare(before, after)
-    for _, outcome in comparison.broken:
-        print(f"{outcome.case.question}  ->  {outcome.chosen}")
     print(comparison)
+    for _, outcome in comparison.broken:
+        print(f"Broken: {outcome.case.question}  ->  {outcome.chosen}")
 
 
 if __name__ == "__main__":

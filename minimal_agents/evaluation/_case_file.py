@@ -23,7 +23,7 @@ _HEADINGS = {
     "arguments": ("arguments", "args", "expected arguments", "expected args", "parameters", "参数"),
 }
 _FIELDS = {heading: name for name, headings in _HEADINGS.items() for heading in headings}
-_NOTHING = ("", "none", "null", "-", "n/a", "无")
+_NOTHING = ("", "none", "null", "-", "n/a", "no call", "(no call)", "无")
 _PLAIN_PUNCTUATION = str.maketrans("“”‘’：，｛｝\xa0", "\"\"'':,{} ")
 _EXAMPLE = '{"question": "Is it raining in Oslo?", "tool": "get_weather", "arguments": {"city": "Oslo"}}'
 _NEXT_OBJECT = re.compile(r"[^\s,\[\]]")

@@ -99,11 +99,11 @@ def _missing_bound(schema: dict[str, Any]) -> str:
         case None:
             return "any value is accepted. Give it a type."
         case "integer" | "number" if not (keys & _LOW and keys & _HIGH):
-            return "the number is unbounded. Set both ends, as with Field(ge=1, le=10)."
+            return "the number is unbounded. Set minimum and maximum, as Field(ge=1, le=10) does."
         case "string" if not keys & {"maxLength", "pattern", "format"}:
-            return "the text is unbounded. Use Literal[...], Field(pattern=...) or Field(max_length=...)."
+            return "the text is unbounded. Set enum, pattern or maxLength, as Field(max_length=50) does."
         case "array" if "maxItems" not in keys:
-            return "the list is unbounded. Set its length, as with Field(max_length=10)."
+            return "the list is unbounded. Set maxItems, as Field(max_length=10) does."
         case "object" if "maxProperties" not in keys:
             return "any keys are accepted. Name them, as with a pydantic model."
     return ""

@@ -80,7 +80,7 @@ class Report:
             return "not reported by the provider."
         text = f"{self.usage.prompt_tokens:,} in, {self.usage.completion_tokens:,} out"
         if self.model in _STAND_INS:
-            return f"{text}, as estimated by the stand-in."
+            return f"{text}, estimated for {self.chooser}."
         return (
             f"{text}, counting {self.reused} replies saved by an earlier run." if self.reused else f"{text}."
         )
@@ -94,7 +94,7 @@ class Report:
         if untested := [name for name in self.tools if all(case.tool != name for case in cases)]:
             cautions.append(f"No case calls for {', '.join(untested)}.")
         if not any(case.arguments for case in cases):
-            cautions.append("No case labels its arguments, so any that are valid count as right.")
+            cautions.append("No case has anything under `arguments`, so any that are valid count as right.")
         if repeats := len(cases) - len({case.question for case in cases}):
             cautions.append(f"{repeats} case(s) repeat a question, which makes the intervals too narrow.")
         return cautions
@@ -115,5 +115,7 @@ def case_text(outcome: Outcome) -> str:
     what = f"expected {case.tool or 'no call'}, got {got}"
     if outcome.verdict == "wrong_arguments":
         what = f"{outcome.detail.removesuffix('.')}; got {got}"
+    elif outcome.verdict == "missed_call" and outcome.detail.strip():  # it may be a fair question back
+        what += f". It said: {' '.join(outcome.detail.split())}"
     where = f"line {case.line}: " if case.line else ""
     return f"  {fit(visible(where + case.question), 106)}\n      {fit(visible(what), 200)}"

@@ -25,7 +25,7 @@ now our please re s should so some t tell there they up us use ve want we were w
 一下 可以 我的 我想 我要 帮我 你们 请问 多少 有没 没有 这个 能不 不能"""
 _IGNORED = frozenset(terms(_FILLER))
 _QUOTED = re.compile(r'["“「《](.+?)["”」》]')
-_NUMBER = re.compile(r"(?<![A-Za-z0-9.])\d{1,15}(?:\.\d+)?")
+_NUMBER = re.compile(r"(?<![A-Za-z0-9.])-?\d{1,15}(?:,\d{3}(?!\d)){0,4}(?:\.\d+)?")
 
 
 def connect_baseline(*, offline: bool = False) -> Endpoint:
@@ -78,7 +78,7 @@ def _arguments(question: str, parameters: dict[str, Any]) -> dict[str, Any]:
                 pattern = schema["pattern"].removeprefix("^").removesuffix("$")
                 found = [match[0] for match in re.finditer(pattern, question)]
         elif schema.get("type") in ("integer", "number") and numbers:
-            number = numbers.pop(0)
+            number = numbers.pop(0).replace(",", "")
             found = [float(number) if "." in number else int(number)]
         elif schema.get("type") == "string" and name in parameters.get("required", ()):
             found = _QUOTED.findall(question) or [question]

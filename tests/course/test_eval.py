@@ -78,9 +78,11 @@ def test_offline_every_figure_is_the_baselines(run, live):
     assert (code, live.asked) == (0, [])
     assert "not a language model" in err
     assert "fixed 0 and broke 8 (p = 0.0078" in out
-    assert 'line 8: Rain in "c7"?\n      expected weather, got no call' in out
+    assert 'line 8: Rain in "c7"?\n      expected weather, got no call. It said: No tool' in out
     assert "weather: no description" in out
-    assert all("word-overlap baseline" in block for block in out.split("\n\n") if "%" in block)
+    assert (out.count("weather.city: no description"), out.count("2 as above")) == (1, 1)
+    assert all("word-overlap baseline" in block for block in out.split("\n\n")[1:-1])  # but lint and files
+    assert out.count("The baseline called nothing") == 1
     written = {path.name: path.read_text("utf-8") for path in Path("eval-results").iterdir()}
     assert written.keys() == {"confusion.svg", "confusion-second.svg", "report.json", "results.csv"}
     assert all("word-overlap baseline" in text for text in written.values())
@@ -89,6 +91,17 @@ def test_offline_every_figure_is_the_baselines(run, live):
     assert json.loads(out) == json.loads(Path("eval-results/report.json").read_bytes())
     assert json.loads(out)["sets"][0]["confusion"]["weather"] == {"weather": 0, "(no call)": 8}
     assert not Path("eval-results/confusion-second.svg").exists()
+
+
+def test_the_baseline_reads_numbers_as_people_write_them_and_owns_up_to_the_rest(run):
+    Path("two.py").write_text(TOOLS + 'def pay(amount: float):\n    """Moves yuan."""')
+    amounts = {"Pay -18": -18, "Pay 1,200.5": 1200.5, "Pay 3-5": 3, "Pay 7,2024 was good": 7}
+    rows = [f'{question};pay;{{"amount": {amount}}}' for question, amount in amounts.items()]
+    rows += ["Hello;no call;", 'Rain in Oslo?;weather;{"city": "Oslo"}']
+    Path("mine.csv").write_text("\n".join(["question;tool;arguments", *rows]))
+    code, out, _ = run("two.py --cases mine.csv")
+    assert (code, re.findall(r"line \d+", out)) == (0, ["line 7"])
+    assert "The baseline only copies" in out
 
 
 def test_the_csv_opens_in_excel_and_holds_no_formula(run):

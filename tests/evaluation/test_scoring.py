@@ -99,7 +99,7 @@ def test_each_verdict_lands_in_its_rate_and_cell():
     assert list(scores.confusion["clock"]) == ["forecast", "clock", "(no call)", "(several)", "(unknown)"]
     rows = [list(row.values()) for row in scores.confusion.values()]
     assert rows == [[1, 1, 0, 0, 0], [0, 1, 1, 1, 1], [0, 1, 1, 0, 0]]
-    for caution in ("Not scored: 2 of 10", "not reported", "No case labels its", "9 case(s) repeat"):
+    for caution in ("Not scored: 2 of 10", "not reported", "under `arguments`", "9 case(s) repeat"):
         assert caution in str(scores)
 
 

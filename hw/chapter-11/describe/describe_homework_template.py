@@ -74,9 +74,9 @@ def practise(registry: ToolRegistry, show_misses: bool) -> None:
         cases = read_cases(Path(__file__).with_name(name))
         choices = [(case, choose_tool(case.question, registry.schemas())) for case in cases]
         misses.append([(case, chosen) for case, chosen in choices if chosen != case.tool])
-        print(f"   {name}: {Rate(len(cases) - len(misses[-1]), len(cases))}")
+        print(f"   {name}: {Rate(len(cases) - len(misses[-1]), len(cases))} (95% interval)")
     for case, chosen in min(misses, key=len) if show_misses else []:
-        print(f"   expected {case.tool}, got {chosen}: {case.question}")
+        print(f"   expected {case.tool or 'no call'}, got {chosen or 'no call'}: {case.question}")
 
 
 def main() -> None:

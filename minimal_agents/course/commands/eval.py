@@ -46,12 +46,14 @@ def main(
     labelled = None if cases is None else _read_cases(Path(cases), sets)
 
     record: dict[str, Any] = {"format": "minimal-agents-eval", "version": 1, "sets": [], "comparison": None}
+    shown: list[evaluation.Finding] = []
     for path, tools in sets:
         findings = evaluation.lint(tools)
         names = [tool.name for tool in tools]
         record["sets"].append({"file": str(path), "tools": names, "lint": list(map(asdict, findings))})
         if not as_json:
-            _eval_text.show_findings(path, tools, findings)
+            _eval_text.show_findings(path, tools, findings, shown)
+        shown = findings
     if cases is None or labelled is None:
         if as_json:
             print(json.dumps(redact_all(record), indent=2))
