@@ -1,7 +1,11 @@
+import json
 import os
 import socket
+import subprocess
 import sys
+import threading
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 
@@ -73,3 +77,24 @@ def provider():
     yield start
     for server in servers:
         server.close()
+
+
+@pytest.fixture(scope="session")
+def warm_python():
+    """Run a script and return its stdout and stderr, in a process that imports LangChain only once."""
+    command = [sys.executable, Path(__file__).with_name("warm_python.py")]
+    env = os.environ | {"MINIMAL_AGENTS_OFFLINE": "1", "LANGSMITH_TRACING": "false"}
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=env
+    ) as child:
+
+        def run(path, cwd):
+            print(json.dumps([str(path), str(cwd)]), file=child.stdin, flush=True)
+            give_up = threading.Timer(120, child.kill)
+            give_up.start()
+            out, err, error = json.loads(child.stdout.readline() or '["", "", "It hung or crashed."]')
+            give_up.cancel()
+            assert error is None, error
+            return out, err
+
+        yield run

@@ -7,15 +7,20 @@ EXAMPLES = sorted((ROOT / "examples").rglob("[!_]*.py"))
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.relative_to(ROOT / "examples").as_posix())
-def test_example_runs_from_any_folder_on_a_gbk_console(path, tmp_path):
+def test_example_runs_from_any_folder_on_a_gbk_console(path, tmp_path, warm_python):
     needs_libraries_of(int(path.relative_to(ROOT / "examples").parts[0].removeprefix("chapter-")))
-    if "BrowserTools" in path.read_text("utf-8"):
+    source = path.read_text("utf-8")
+    if "BrowserTools" in source:
         needs_browser()
-    result = python(path, cwd=tmp_path, env={"PYTHONIOENCODING": "gbk"})
-    assert result.returncode == 0, result.stderr
-    assert result.stdout.strip()
-    if re.search(r"\bconnect\(", path.read_text("utf-8")):
-        assert "scripted" in result.stderr
+    if "langchain" in source:
+        out, err = warm_python(path, tmp_path)
+    else:
+        result = python(path, cwd=tmp_path, env={"PYTHONIOENCODING": "gbk"})
+        assert result.returncode == 0, result.stderr
+        out, err = result.stdout, result.stderr
+    assert out.strip()
+    if re.search(r"\bconnect\(", source):
+        assert "scripted" in err
     assert not list(tmp_path.iterdir())
 
 

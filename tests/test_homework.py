@@ -1,18 +1,14 @@
 """The proof of each homework. Every answer graded here is made from the solution, never read from hw/."""
 
 import ast
-import json
 import os
 import re
 import shutil
-import subprocess
-import sys
-import threading
 import tomllib
 from contextlib import ExitStack
 
 import pytest
-from support import COURSE, ROOT, needs_what_grades
+from support import COURSE, needs_what_grades
 
 from minimal_agents.course._grader import Grader
 from minimal_agents.course._templates import template_from, without_markers
@@ -68,30 +64,13 @@ def grade(shared_grader, tmp_path):
     return grade
 
 
-@pytest.fixture(scope="session")
-def warm_python():
-    """The same saving, for running a file as a script."""
-    command = [sys.executable, ROOT / "tests/warm_python.py"]
-    env = os.environ | {"MINIMAL_AGENTS_OFFLINE": "1", "LANGSMITH_TRACING": "false"}
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env=env
-    ) as child:
-        yield child
-
-
 @pytest.fixture
 def run_as_script(warm_python, tmp_path):
     def run(homework, source):
         needs_what_grades(homework)
         folder = shutil.copytree(homework.folder, tmp_path / "copy")
         (folder / homework.template.name).write_text(source, encoding="utf-8")
-        print(json.dumps(str(folder / homework.template.name)), file=warm_python.stdin, flush=True)
-        give_up = threading.Timer(120, warm_python.kill)
-        give_up.start()
-        reply = json.loads(warm_python.stdout.readline() or '{"error": "The script hung or crashed."}')
-        give_up.cancel()
-        assert reply["error"] is None, reply["error"]
-        return reply["output"]
+        return warm_python(folder / homework.template.name, tmp_path)[0]
 
     return run
 
