@@ -107,6 +107,8 @@ def expect_raises(kind: type[_Error], function: Callable[[], object], expected: 
     except kind as error:
         return error
     except Exception as error:
+        if isinstance(error, SyntaxError) and str(error.filename).endswith(".py"):
+            raise  # the file did not load, which every check reports in the same words
         failure = CheckFailed(f"Expected: {expected}\nGot:      {_brief(error)} was raised")
         raise failure.with_traceback(error.__traceback__) from None  # so that the student's line is quoted
     message = f"Expected: {expected}\nGot:      {_brief(got)}"

@@ -39,11 +39,8 @@ def connect(turns: Script) -> Endpoint:
     """
     if not offline_forced() and "LLM_MODEL_ID" in read_settings():
         provider = find_provider()
-        print(
-            f"[live] Using {provider.model} at {provider.host}. The script is not used.",
-            file=sys.stderr,
-            flush=True,
-        )
+        unused = " The script is not used." if turns else ""
+        print(f"[live] Using {provider.model} at {provider.host}.{unused}", file=sys.stderr, flush=True)
         values: dict[str, Any] = {
             "model": provider.model,
             "api_key": provider.api_key,

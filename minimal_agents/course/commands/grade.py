@@ -27,7 +27,7 @@ def main(folder: str, out: str, names: list[str], seed: str, memory: int, jobs: 
     journal = Journal(target, due, seed, memory)
 
     jobs = min(jobs or _cores(), len(students))
-    print(f"Grading {len(due)} homework for {len(students)} students, {jobs} at a time.", file=sys.stderr)
+    print(f"Students: {len(students)}. Homework due: {len(due)}. Grading {jobs} at a time.", file=sys.stderr)
     with closing(Marker(workspace, due, seed, memory, journal).mark_all(students, jobs)) as coming:
         results = sorted(_with_progress(coming, len(students)), key=lambda result: result.student)
 

@@ -20,7 +20,7 @@ def main(folder: str, solutions: bool, source: str | None) -> int:
     files = for_a_student(course) if solutions else without_solutions(course)
     for name in write_copies(target.root, files, target.state / "init.json"):
         say(f"Kept your {name}. To get the course's version, rename yours and run this again.", "yellow")
-    say(f"The course is in {target.root}, with {len(course.homework)} homework.", "bold")
+    say(f"The course is in {target.root}", "bold")
     if solutions:
         say("Go there and run `minimal-agents` to begin.")
     else:

@@ -9,7 +9,7 @@ from minimal_agents.course._report import print_next
 from minimal_agents.course._workspace import Workspace
 
 
-def main(as_json: bool = False) -> int:
+def main(as_json: bool = False, only_started: bool = False) -> int:
     workspace = Workspace.find()
     progress = Progress(workspace)
     scores = [(homework, progress.points(homework)) for homework in workspace.homework]
@@ -30,6 +30,8 @@ def main(as_json: bool = False) -> int:
     say(f"Homework: {finished} of {len(scores)} finished", "bold")
     chosen, widest = language(), max(len(homework.id) for homework in workspace.homework)
     for homework, points in scores:
+        if only_started and workspace.is_untouched(homework):
+            continue
         mark = "not graded" if points is None else f"{points}/{homework.max_score}"
         style = "green" if points == homework.max_score else "yellow" if points != 0 else ""
         say(f"{homework.number:>6}  {homework.id:{widest}}  {mark:>5}  {homework.title[chosen]}", style)

@@ -15,4 +15,4 @@ def main() -> int:
     if code:
         say(f"\nIf you have a .env, `{command('doctor')}` says what is wrong with it.", "yellow")
     say()
-    return status.main() or code
+    return status.main(only_started=True) or code  # the whole list would scroll the trace away
