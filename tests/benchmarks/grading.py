@@ -23,6 +23,10 @@ COURSE = Workspace(Path(__file__).resolve().parents[2])
 DUE = COURSE.select("3")
 ENV = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"} | {"MINIMAL_AGENTS_SEED": "1"}
 SAMPLE = 20  # pytest runs are independent, so a sample of them is timed
+WITHOUT_FORK = (  # as on Windows and macOS
+    "from minimal_agents.course._classroom.limits import LimitedGrader; LimitedGrader._forks = False\n"
+    "from minimal_agents.course.cli import main; raise SystemExit(main())"
+)
 
 
 def write_class(folder, size):
@@ -41,7 +45,7 @@ def write_class(folder, size):
 
 def timed(*words, cwd):
     start = time.perf_counter()
-    result = subprocess.run([sys.executable, "-m", *map(str, words)], cwd=cwd, env=ENV, capture_output=True)
+    result = subprocess.run([sys.executable, *map(str, words)], cwd=cwd, env=ENV, capture_output=True)
     assert result.returncode in (0, 1), result.stderr
     return time.perf_counter() - start, result.returncode
 
@@ -52,8 +56,12 @@ def main():
         for size in (1, 20, 100, 200):  # the first only writes bytecode
             write_class(scratch / f"class-{size}", size)
             words = ["grade", scratch / f"class-{size}", "--out", scratch / f"out-{size}", "--homework", "3"]
-            ours[size], _ = timed("minimal_agents", *words, cwd=COURSE.root)
+            ours[size], _ = timed("-m", "minimal_agents", *words, cwd=COURSE.root)
             print(f"{size:3} students: {ours[size]:.1f} s, {ours[size] / size:.3f} s each")
+        words = ["grade", scratch / "class-20", "--out", scratch / "out-unforked", "--homework", "3"]
+        print(
+            f"without fork: {timed('-c', WITHOUT_FORK, *words, cwd=COURSE.root)[0] / 20:.3f} s each, for 20"
+        )
         with open(scratch / "out-200/grades.csv", encoding="utf-8-sig") as file:
             totals = {row["student"]: row["total"] for row in csv.DictReader(file)}
 
@@ -62,7 +70,7 @@ def main():
         plain = 0
         for student in sorted((scratch / "class-200").iterdir())[:SAMPLE]:
             shutil.copytree(student, scratch / "plain", dirs_exist_ok=True)
-            seconds, code = timed("pytest", "hw/chapter-3", cwd=scratch / "plain")
+            seconds, code = timed("-m", "pytest", "hw/chapter-3", cwd=scratch / "plain")
             assert (code == 0) == (totals[student.name] == "30"), "the two disagree"
             plain += seconds / SAMPLE
         print(f"plain pytest: {plain:.2f} s each, so {plain * 200:.0f} s for 200")

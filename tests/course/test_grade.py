@@ -322,6 +322,19 @@ def test_homework_that_cannot_be_graded_here_is_blank(grade, hand_in, homework):
     assert "was not graded. It needs no_such_library" in out
 
 
+def test_a_memory_limit_that_no_answer_could_meet_is_not_a_zero(grade, hand_in, monkeypatch):
+    monkeypatch.setattr(LimitedGrader, "_forks", False)
+    monkeypatch.setattr("minimal_agents.course._classroom.limits._LOOK_EVERY", 0.001)
+    hand_in({f"a/{PLACE}": RIGHT})
+    marks, out, _ = grade("--memory", "1")
+    assert (marks, "Raise --memory" in out) == ({"a": ""}, True)
+
+
+def test_a_whole_class_inside_one_folder_is_pointed_out(grade, hand_in):
+    hand_in({f"export/a/{PLACE}": RIGHT, f"export/b/{PLACE}": HALF})
+    assert "If export holds the whole class" in grade()[1]
+
+
 def test_feedback_files_never_share_a_name():
     assert list(feedback_names(["a:b", "A_b", "a_b~2"]).values()) == ["a_b.txt", "A_b~2.txt", "a_b_2.txt"]
 

@@ -86,6 +86,17 @@ def test_a_syntax_error(homework, line, words):
     assert f"line 3: {line}" in score.problems["test_parts"]
 
 
+def test_a_syntax_error_reads_the_same_where_an_exception_is_expected(homework):
+    checks = homework.folder / "test_greet.py"
+    raising = "from minimal_agents.course.checks import expect_raises\n" + checks.read_text("utf-8")
+    old = 'expect_equal(attempt.code.part(), "bye", "the farewell")'
+    checks.write_text(
+        raising.replace(old, 'expect_raises(KeyError, lambda: attempt.code, "an error")'), "utf-8"
+    )
+    problems = graded(homework, "if").problems
+    assert problems["test_parts"] == problems["test_greets"]
+
+
 def test_a_bom_crlf_and_a_lingering_thread_change_nothing(homework):
     source = RIGHT + "import threading\nthreading.Thread(target=threading.Event().wait).start()\n"
     assert graded(homework, source.replace("\n", "\r\n").encode("utf-8-sig")).is_full

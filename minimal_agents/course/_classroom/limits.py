@@ -52,7 +52,10 @@ class LimitedGrader(Grader):
         watcher = threading.Thread(target=self._watch, args=(limit, ended))
         watcher.start()
         try:
-            return self.grade(homework, answer, seed)
+            score = self.grade(homework, answer, seed)
+            if score.reason and self._over:
+                return score._replace(reason=f"Its libraries alone need over {limit} MB. Raise --memory.")
+            return score
         finally:
             ended.set()
             watcher.join()

@@ -98,5 +98,7 @@ def _attention(results: list[Result], strays: list[str]) -> list[str]:
                 lines.append(f"{result.student}: {mark.answer.homework.id} hung, crashed or hit a limit.")
         if not any(mark.score or mark.answer.undecided for mark in result.marks):
             lines.append(f"{result.student}: no answer was found.")
+    if len(results) == 1 and any(mark.answer.undecided for mark in results[0].marks):
+        lines.append(f"If {results[0].student} holds the whole class, grade that folder instead.")
     lines += [f"{name} was passed over: it is neither a student's folder nor a zip." for name in strays]
     return list(dict.fromkeys(lines))
