@@ -73,10 +73,11 @@ def test_each_agent_has_its_own_memory(attempt):
     one, other = (attempt.code.build_agent(llm, tools, attempt.word()) for _ in range(2))
     say(one, customer, first)
     say(one, customer, second)
-    expect_equal(last_sent(server, "user"), [first, second], "the questions in a thread's second request")
+    got = last_sent(server, "user")
+    expect(got == [first, second], f"the questions {[first, second]}. Both were asked in one thread.", got)
     say(other, customer, third)
-    what = "the questions that another shop's agent sends for the same customer"
-    expect_equal(last_sent(server, "user"), [third], what)
+    got = last_sent(server, "user")
+    expect(got == [third], f"only the question {[third]}. A second agent must have its own memory.", got)
 
 
 @check
@@ -92,12 +93,13 @@ def test_each_customer_has_a_thread(attempt):
     server, agent = our_agent(attempt, [{"content": answer}] * 3)
     attempt.code.ask(agent, one, first)
     attempt.code.ask(agent, other, second)
-    expect_equal(last_sent(server, "user", "assistant"), [second], "the texts sent for a second customer")
+    got = last_sent(server, "user", "assistant")
+    expect(got == [second], f"only {[second]} in the request. This is a new customer.", got)
     attempt.code.ask(agent, one, third)
-    what = "the texts sent when the first customer asks again"
-    expect_equal(last_sent(server, "user", "assistant"), [first, answer, third], what)
+    got, wanted = last_sent(server, "user", "assistant"), [first, answer, third]
+    expect(got == wanted, f"{wanted} in the request. The first customer is asking again.", got)
     saved = agent.get_state({"configurable": {"thread_id": one}}).values
-    expect(saved, f"the conversation to be saved under the thread id {one!r}, the customer's", saved)
+    expect(saved, f"a thread with the id {one!r}. Use the customer as the thread id.", saved)
 
 
 def evidence_of(attempt, agent, customer):
@@ -116,9 +118,9 @@ def test_evidence_is_for_the_latest_question(attempt):
     say(agent, customer, "An earlier question.")
     say(agent, customer, "The latest question.")
     wanted = [(tool.name, {"key": key}, key.upper()) for tool, key in new]
-    what = "the evidence for a second question, which took one call and then two,"
-    expect_equal(evidence_of(attempt, agent, customer), wanted, what)
-    expect_equal(len(server.requests), 5, "the number of requests, to which evidence adds none,")
+    got = evidence_of(attempt, agent, customer)
+    expect(got == wanted, f"{wanted}. Give all the calls for the latest question, and no others.", got)
+    expect(len(server.requests) == 5, "5 requests. evidence must not send one.", len(server.requests))
 
 
 @check
@@ -127,12 +129,13 @@ def test_evidence_may_be_empty(attempt):
     _, agent = our_agent(attempt, [calling((tool, "a")), {"content": "Done."}, {"content": "Bye."}], [tool])
     say(agent, customer, "Look it up.")
     say(agent, customer, "Thank you.")
-    expect_equal(evidence_of(attempt, agent, customer), [], "the evidence for an answer that took no call")
+    got = evidence_of(attempt, agent, customer)
+    expect(got == [], "evidence to return []. The latest question took no call.", got)
     try:
         got = evidence_of(attempt, agent, attempt.word())
     except (LookupError, ValueError) as error:
         got = error
-    expect_equal(got, [], "the evidence for a customer who has never asked")
+    expect(got == [], "evidence to return []. This customer has never asked.", got)
 
 
 @check
@@ -143,6 +146,8 @@ def test_forgets_one_customer(attempt):
     say(agent, other, first)
     attempt.code.forget(agent, one)
     say(agent, one, second)
-    expect_equal(last_sent(server, "user"), [second], "the questions sent for the forgotten customer")
+    got = last_sent(server, "user")
+    expect(got == [second], f"only the question {[second]}. forget was called for this customer.", got)
     say(agent, other, second)
-    expect_equal(last_sent(server, "user"), [first, second], "the questions sent for another customer")
+    got = last_sent(server, "user")
+    expect(got == [first, second], f"the questions {[first, second]}. Do not forget other customers.", got)

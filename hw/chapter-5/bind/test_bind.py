@@ -47,9 +47,9 @@ def answer_to(attempt, tools, call, status, when):
         message = attempt.code.answer_call(tools, call)
     except Exception as error:
         message = f"{error!r} escaped from answer_call"
-    expect(isinstance(message, ToolMessage), f"a ToolMessage {when}", message)
-    expect_equal(message.tool_call_id, call["id"], f"tool_call_id {when}")
-    expect_equal(message.status, status, f"status {when}")
+    expect(isinstance(message, ToolMessage), f"a ToolMessage. {when}", message)
+    expect(message.tool_call_id == call["id"], f"tool_call_id {call['id']!r}. {when}", message.tool_call_id)
+    expect(message.status == status, f"status {status!r}. {when}", message.status)
     return message.text
 
 
@@ -66,7 +66,7 @@ def test_prices_an_order(attempt):
     got = attempt.code.total_price(StructuredTool.from_function(get_price), dict(order), wanted_size)
     each = {tea: price + 7 for tea, price in prices.items()}
     total = sum(each[tea] * cups for tea, cups in order.items())
-    expect_equal(got, total, f"the total for {order}, where one cup in that size costs {each},")
+    expect(got == total, f"a total of {total}. The order is {order}. One cup in that size costs {each}.", got)
 
 
 @check
@@ -74,9 +74,9 @@ def test_dispatches_by_name(attempt):
     secrets, key = [attempt.word() for _ in range(3)], attempt.word()
     tools = [lookup_tool(attempt, lambda key, secret=secret: f"{key} {secret}") for secret in secrets]
     for number, (tool, secret) in enumerate(zip(tools, secrets, strict=True), 1):
-        when = f"for a call to tool {number} of 3"
+        when = f"The call is to tool {number} of 3."
         text = answer_to(attempt, tools, call_to(attempt, tool.name, key=key), "success", when)
-        expect_equal(text, f"{key} {secret}", f"the content {when}")
+        expect(text == f"{key} {secret}", f"the content '{key} {secret}'. {when}", text)
 
 
 @check
@@ -88,21 +88,21 @@ def test_a_failure_becomes_a_message(attempt):
 
     tools = [lookup_tool(attempt, str), lookup_tool(attempt, fail)]
     names = [tool.name for tool in tools]
-    text = answer_to(attempt, tools, call_to(attempt, attempt.word()), "error", "for an unknown tool")
+    text = answer_to(attempt, tools, call_to(attempt, attempt.word()), "error", "The tool is unknown.")
     expect(all(name in text for name in names), f"the content to name the tools that exist, {names}", text)
-    when = f"when the tool raises KeyError({reason!r})"
+    when = f"The tool raises KeyError({reason!r})."
     text = answer_to(attempt, tools, call_to(attempt, names[1], key="a"), "error", when)
-    expect(reason in text, f"the content to include {reason!r} {when}", text)
-    answer_to(attempt, tools, call_to(attempt, names[0]), "error", "when a required argument is missing")
+    expect(reason in text, f"the content to include {reason!r}. {when}", text)
+    answer_to(attempt, tools, call_to(attempt, names[0]), "error", "A required argument is missing.")
 
     def refuse(key):
         raise ToolException(reason)
 
     careful = lookup_tool(attempt, refuse)
     careful.handle_tool_error = True
-    when = f"when a tool with handle_tool_error=True raises ToolException({reason!r})"
+    when = f"The tool raises ToolException({reason!r}). It has handle_tool_error=True."
     text = answer_to(attempt, [careful], call_to(attempt, careful.name, key="a"), "error", when)
-    expect(reason in text, f"the content to include {reason!r} {when}", text)
+    expect(reason in text, f"the content to include {reason!r}. {when}", text)
 
 
 @check
@@ -114,9 +114,10 @@ def test_a_broken_reply_is_dropped(attempt):
     messages = [HumanMessage(task)]
     reply = attempt.code.next_reply(llm, tools, messages)
     expect(isinstance(reply, AIMessage), "next_reply to return the reply, an AIMessage", reply)
-    when = "(the first reply had a broken call, and the second a good call beside a broken one)"
-    expect(reply.tool_calls == [good], f"the third reply, with the calls {[good]} {when}", reply.tool_calls)
-    expect_equal([message.text for message in messages], [task], "the texts in `messages` afterwards")
+    when = "Reply 1 had a broken call. Reply 2 had one good call and one broken call. Drop both replies."
+    expect(reply.tool_calls == [good], f"reply 3, with the calls {[good]}. {when}", reply.tool_calls)
+    texts = [message.text for message in messages]
+    expect(texts == [task], f"only {[task]} in `messages`. next_reply must not change the list.", texts)
     for request in server.requests:
         offered = [entry["function"]["name"] for entry in request.get("tools", [])]
         expect_equal(sorted(offered), sorted(tool.name for tool in tools), "the tools in each request")
@@ -131,7 +132,7 @@ def test_gives_up_after_three(attempt):
     expect_raises(
         attempt.code.BrokenReply,
         lambda: attempt.code.next_reply(llm, [tool], [HumanMessage("Go.")]),
-        "next_reply to raise BrokenReply when reply after reply is broken",
+        "next_reply to raise BrokenReply. Every reply is broken.",
     )
     expect_equal(len(server.requests), 3, "the number of requests before BrokenReply")
 
@@ -153,8 +154,11 @@ def test_loops_until_no_call_is_left(attempt):
     is_list = isinstance(got, list) and all(isinstance(message, BaseMessage) for message in got)
     expect(is_list, "run_loop to return a list of messages", got)
     kinds = ["human", "ai", "tool", "ai", "tool", "tool", "ai"]
-    what = "the messages' types, after replies with one call, a broken call, two calls and none,"
-    expect_equal([message.type for message in got], kinds, what)
+    types, why = (
+        [message.type for message in got],
+        "The replies had: 1 call, a broken call, 2 calls, no call.",
+    )
+    expect(types == kinds, f"messages of the types {kinds}. {why}", types)
     expect_equal([got[0].text, got[-1].text], [task, answer], "the first and last texts")
     expect_equal(sorted(ran), sorted(keys), "the keys that the tool ran on")
     sent = {m["tool_call_id"]: m["content"] for m in server.requests[-1]["messages"] if m["role"] == "tool"}
@@ -170,15 +174,17 @@ def test_stops_at_the_step_limit(attempt):
         return serve(attempt, [*turns, {"content": "Done."}])
 
     server, llm = answering_after(limit + 3)
-    when = f"with max_steps={limit} and a model that keeps calling"
+    when = f"max_steps is {limit}. The model never stops calling tools."
     expect_raises(
         attempt.code.OutOfSteps,
         lambda: attempt.code.run_loop(llm, [tool], "Go.", limit),
-        f"run_loop to raise OutOfSteps {when}",
+        f"run_loop to raise OutOfSteps. {when}",
     )
-    expect_equal(len(server.requests), limit, f"the number of requests {when}")
+    expect(len(server.requests) == limit, f"{limit} requests. {when}", len(server.requests))
     try:
         got = attempt.code.run_loop(answering_after(limit - 1)[1], [tool], "Go.", limit)
     except attempt.code.OutOfSteps as error:
         got = error
-    expect(isinstance(got, list), f"the messages, as reply {limit} is the answer and max_steps={limit}", got)
+    expect(
+        isinstance(got, list), f"a list of messages. max_steps is {limit}. Reply {limit} is the answer.", got
+    )

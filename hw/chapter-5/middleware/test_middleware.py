@@ -73,16 +73,16 @@ def agent_with(attempt, middleware):
 
 def text_of(result, status, when):
     got = f"{result!r} ended the run" if isinstance(result, Exception) else getattr(result, "status", result)
-    expect(got == status, f"a ToolMessage whose status is {status!r} {when}", got)
+    expect(got == status, f"a ToolMessage with status {status!r}. {when}", got)
     return result.text
 
 
 @check
 def test_a_value_error_reaches_the_model(attempt):
     flaky, agent = agent_with(attempt, attempt.code.report_errors)
-    expect_equal(text_of(flaky.result(agent), "success", "when the tool works"), flaky.value, "its content")
+    expect_equal(text_of(flaky.result(agent), "success", "The tool works."), flaky.value, "its content")
     error = ValueError(attempt.word())
-    text = text_of(flaky.result(agent, error), "error", f"when the tool raises {error!r}")
+    text = text_of(flaky.result(agent, error), "error", f"The tool raises {error!r}.")
     expect(str(error) in text, f"the content to include the text of {error!r}", text)
 
 
@@ -91,36 +91,36 @@ def test_other_errors_keep_their_text_private(attempt):
     flaky, agent = agent_with(attempt, attempt.code.report_errors)
     for kind in (ConnectionError, KeyError, type(f"{attempt.word().title()}Error", (Exception,), {})):
         secret = attempt.word()
-        when = f"when the tool raises {kind(secret)!r}"
+        when = f"The tool raises {kind(secret)!r}."
         text = text_of(flaky.result(agent, kind(secret)), "error", when)
-        expect(kind.__name__ in text, f"the content to include {kind.__name__!r} {when}", text)
-        expect(secret not in text, f"the content to leave out {secret!r} {when}", text)
+        expect(kind.__name__ in text, f"the content to include {kind.__name__!r}. {when}", text)
+        expect(secret not in text, f"the content to leave out {secret!r}. {when}", text)
 
 
 @check
 def test_a_timeout_is_tried_again(attempt):
     flaky, agent = agent_with(attempt, attempt.code.retry_timeout)
-    for errors, when in [([], "when the tool works"), ([TimeoutError()], "when it times out once")]:
+    for errors, when in [([], "The tool works."), ([TimeoutError()], "The tool times out once.")]:
         expect_equal(text_of(flaky.result(agent, *errors), "success", when), flaky.value, "its content")
-        expect_equal(flaky.runs, len(errors) + 1, f"the number of times that the tool ran {when}")
+        expect(flaky.runs == len(errors) + 1, f"{len(errors) + 1} run(s) of the tool. {when}", flaky.runs)
 
 
 @check
 def test_nothing_else_is_tried_again(attempt):
     flaky, agent = agent_with(attempt, attempt.code.retry_timeout)
     for errors in ([ValueError("no")], [ConnectionError("no")], [TimeoutError("1"), TimeoutError("2")]):
-        got, when = flaky.result(agent, *errors), f"when it raises {' and then '.join(map(repr, errors))}"
-        expect_equal(flaky.runs, len(errors), f"the number of times that the tool ran {when}")
-        expect(got is errors[-1], f"retry_timeout to let {errors[-1]!r} pass", got)
+        got, when = flaky.result(agent, *errors), f"It raises {' and then '.join(map(repr, errors))}."
+        expect(flaky.runs == len(errors), f"{len(errors)} run(s) of the tool. {when}", flaky.runs)
+        expect(got is errors[-1], f"{errors[-1]!r} to be raised. retry_timeout must not catch it.", got)
 
 
 @check
 def test_the_two_work_together(attempt):
     flaky = Flaky(attempt)
     agent = attempt.code.build_agent(llm_for(attempt, one_call), [flaky.tool], 10)
-    when = "after one timeout, which retry_timeout has to see before report_errors does"
+    when = "The tool times out once. retry_timeout must see the error before report_errors does."
     text_of(flaky.result(agent, TimeoutError()), "success", when)
-    text_of(flaky.result(agent, TimeoutError(), TimeoutError()), "error", "after two timeouts")
+    text_of(flaky.result(agent, TimeoutError(), TimeoutError()), "error", "The tool times out twice.")
 
 
 @check
@@ -132,14 +132,15 @@ def test_each_question_has_a_limit(attempt):
         got = say(agent, thread_id)["messages"][-1].text
     except ModelCallLimitExceededError as error:
         got = error
-    expect(got == "Done.", f"the answer, which came in reply {limit} with max_requests={limit}", got)
-    when = f"with max_requests={limit} and a model that keeps calling"
+    expect(got == "Done.", f"the answer 'Done.' It came in reply {limit}. max_requests is {limit}.", got)
+    when = f"max_requests is {limit}. The model never stops calling tools."
     expect_raises(
         ModelCallLimitExceededError,
         lambda: say(agent, thread_id)["messages"][-1].text,
-        f"the agent to raise ModelCallLimitExceededError {when}",
+        f"the agent to raise ModelCallLimitExceededError. {when}",
     )
-    expect_equal(len(server.requests) - limit, limit, f"the requests for a thread's second question, {when},")
+    sent = len(server.requests) - limit
+    expect(sent == limit, f"{limit} requests for the second question. Each question has its own count.", sent)
     questions = [message for message in server.requests[-1]["messages"] if message["role"] == "user"]
     expect(len(questions) == 2, "the agent to remember the thread's first question too", questions)
 
@@ -152,10 +153,11 @@ def test_ask_tells_an_answer_from_the_limit(attempt):
     agent = create_agent(llm, [Flaky(attempt).tool], checkpointer=InMemorySaver(), middleware=[limit])
     expect_equal(attempt.code.ask(agent, thread_id, "Go."), answer, "what ask returns")
     saved = agent.get_state({"configurable": {"thread_id": thread_id}}).values
-    expect(saved, f"the conversation to be saved under the thread id {thread_id!r}", saved)
-    expect_equal(attempt.code.ask(agent, thread_id, "Go on."), None, "what ask returns at the limit")
+    expect(saved, f"a saved thread with the id {thread_id!r}", saved)
+    got = attempt.code.ask(agent, thread_id, "Go on.")
+    expect(got is None, "ask to return None. The agent reached its limit.", got)
     expect_raises(
         AuthenticationError,
         lambda: attempt.code.ask(agent, thread_id, "Once more."),
-        "ask to let the provider's error for a wrong key pass",
+        "ask to raise AuthenticationError. The key is wrong. Catch only the limit's error.",
     )

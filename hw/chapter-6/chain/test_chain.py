@@ -35,9 +35,7 @@ def sent(request, role):
 
 
 def runnable(thing, name):
-    expect(
-        hasattr(thing, "invoke"), f"{name} to return something that has .invoke, without running it", thing
-    )
+    expect(hasattr(thing, "invoke"), f"{name} to return an object with .invoke. Do not run it.", thing)
     return thing
 
 
@@ -61,24 +59,29 @@ def reading(path, content):
 
 
 @contextmanager
-def with_braces():
+def explaining_slips():
+    """Two slips raise inside LangChain, on no line of the student's, in words that do not name the cause."""
     try:
         yield
     except KeyError as error:
         if "missing variables" not in str(error):
             raise
         expected = (
-            "a value for each hole in the template, and no other holes. This check's text has braces in it: "
-            "pass it to invoke, and do not put it in the template with an f-string or .format"
+            "a value for each {hole} in the template. This check's text has { } in it. "
+            "Pass the text to invoke. Do not put it in the template with an f-string or .format."
         )
         expect(False, expected, error.args[0].split(".")[0])
+    except TypeError as error:
+        if "BaseModel.__init__() takes 1 positional argument" not in str(error):
+            raise
+        expect(False, "StrOutputParser() in the chain, with the (). Did you leave them out?", error)
 
 
 @check
 def test_chain_asks_the_model(attempt):
     word, question = attempt.word(), f"What is {{{attempt.word()}}}?"
     llm, requests = saying(attempt, word)
-    with with_braces():
+    with explaining_slips():
         got = runnable(attempt.code.keyword_chain(llm, 3), "keyword_chain").invoke({"question": question})
     expect_equal(len(requests), 1, "the number of requests")
     expect(
@@ -87,7 +90,7 @@ def test_chain_asks_the_model(attempt):
         requests[0]["messages"],
     )
     expect_equal(sent(requests[0], "user"), f"Question: {question}", "the human message")
-    expect_equal(got, [word], f"the chain's output for the reply {word!r}")
+    expect(got == [word], f"the keywords {[word]}. The model's reply was {word!r}.", got)
 
 
 @check
@@ -98,7 +101,9 @@ def test_chain_parses_the_keywords(attempt):
         (f"{b}\n{b}\n{a}\n{c}", 2, [b, a]),
     ]:
         chain = runnable(attempt.code.keyword_chain(saying(attempt, reply)[0], limit), "keyword_chain")
-        expect_equal(chain.invoke({"question": "Where?"}), keywords, f"{reply!r}, with limit={limit},")
+        with explaining_slips():
+            got = chain.invoke({"question": "Where?"})
+        expect(got == keywords, f"the keywords {keywords}. The reply was {reply!r}. limit is {limit}.", got)
 
 
 @check
@@ -117,7 +122,7 @@ def test_agent_runs_its_tools(attempt):
     expect_equal(
         [action.tool for action, _ in result["intermediate_steps"]], ["grep", "read_lines"], "the calls"
     )
-    expected = "the last request to carry the line that was read, in a tool message from the scratchpad"
+    expected = f"a tool message with {text!r} in the last request. It comes from agent_scratchpad."
     expect(text in sent(requests[-1], "tool"), expected, requests[-1]["messages"][-1])
 
 
@@ -127,9 +132,8 @@ def test_agent_stops_at_its_limit(attempt):
     llm, requests = staged(attempt, lambda messages, tools: calling("grep", pattern="again"))
     agent = runnable(attempt.code.research_agent(llm, file_tools(attempt, "text"), rounds), "research_agent")
     agent.invoke({"question": "Where?", "keywords": ["again"]})
-    expect_equal(
-        len(requests), rounds, f"the number of requests to a model that never stops (rounds={rounds})"
-    )
+    expected = f"{rounds} requests. rounds is {rounds}. The model never stops calling tools."
+    expect(len(requests) == rounds, expected, len(requests))
 
 
 @check
@@ -141,7 +145,8 @@ def test_collects_the_lines_read(attempt):
         reading("a.txt", f"{n + 2}: {b}\n"),
     ]
     evidence = {f"a.txt:{n}": a, f"a.txt:{n + 2}": b, f"sub/笔记.md:{n}": c}
-    expect_equal(attempt.code.evidence_from(steps), evidence, f"the evidence (a.txt:{n + 1} is blank)")
+    got = attempt.code.evidence_from(steps)
+    expect(got == evidence, f"the evidence {evidence}. Line a.txt:{n + 1} is blank.", got)
 
 
 @check
@@ -158,7 +163,8 @@ def test_skips_what_is_not_evidence(attempt):
             got = evidence_from([other, reading("a.txt", f"1: {word}\n")])
         except (KeyError, ValueError) as problem:
             got = f"{type(problem).__name__}: {problem}"
-        expect_equal(got, {"a.txt:1": word}, f"the evidence from {what} and then a good read_lines")
+        wanted = {"a.txt:1": word}
+        expect(got == wanted, f"the evidence {wanted}. Step 1 is {what}: skip it. Step 2 read the line.", got)
 
 
 @check
@@ -166,7 +172,7 @@ def test_answers_with_its_sources(attempt):
     evidence = {f"a.txt:{n}": f"{attempt.word()} is {{{attempt.word()}}}" for n in (3, 4, 5)}
     question, reply = f"What is {attempt.word()}?", f"{attempt.word()} [a.txt:5], and more [a.txt:3]."
     llm, requests = saying(attempt, reply)
-    with with_braces():
+    with explaining_slips():
         got = attempt.code.answer_from(llm, question, dict(evidence))
     expect_equal(len(requests), 1, "the number of requests")
     expect_equal(sent(requests[0], "system"), attempt.code.ANSWER_RULES, "the system message")
@@ -181,13 +187,16 @@ def test_answers_with_its_sources(attempt):
 def test_no_evidence_no_answer(attempt):
     word, answer_from = attempt.word(), attempt.code.answer_from
     llm, requests = saying(attempt, f"{word} [a.txt:12].")
-    expect_equal(answer_from(llm, "What?", {}), NO_ANSWER, "the result with no evidence")
-    expect_equal(len(requests), 0, "the number of requests with no evidence")
+    with explaining_slips():
+        got = answer_from(llm, "What?", {})
+    expect(got == NO_ANSWER, f"{NO_ANSWER}. There is no evidence.", got)
+    expect(not requests, "0 requests. There is no evidence.", len(requests))
     for reply in [f"It is {word}.", f"{word} [a.txt:1].", f"{word} [a.txt:12], and more [b.txt:12]."]:
         try:
-            got = answer_from(saying(attempt, reply)[0], "What?", {"a.txt:12": word})
+            with explaining_slips():
+                got = answer_from(saying(attempt, reply)[0], "What?", {"a.txt:12": word})
         except KeyError as error:
             if f"[{error.args[0]}]" not in reply:
                 raise
             got = f"KeyError: {error}"
-        expect_equal(got, NO_ANSWER, f"the result for the reply {reply!r}, when only a.txt:12 was read,")
+        expect(got == NO_ANSWER, f"{NO_ANSWER}. The reply was {reply!r}. Only a.txt:12 was read.", got)

@@ -23,9 +23,7 @@ def from_gbk_file(attempt, tool, call):
     try:
         return call()
     except UnicodeError as error:
-        expect(
-            False, f"{tool} to read a GBK file too, through load_lines", f"{type(error).__name__}: {error}"
-        )
+        expect(False, f"{tool} to read a GBK file too. Use load_lines.", f"{type(error).__name__}: {error}")
 
 
 def results_of(found):
@@ -54,10 +52,10 @@ def test_loads_any_encoding(attempt):
             got = load_lines(file)
         except UnicodeError as error:
             got = f"{type(error).__name__}: {error}"
-        expect_equal(got, lines, f"the lines of {kind}")
+        expect(got == lines, f"the lines {lines}. This is {kind}.", got)
     file.write_bytes("你好\n".encode())
     got = load_lines(file)
-    expect(got == ["你好"], "['你好'] from a UTF-8 file that GBK also decodes, wrongly: try UTF-8 first", got)
+    expect(got == ["你好"], "['你好']. This is a UTF-8 file. Try UTF-8 first, and GBK second.", got)
 
 
 @check
@@ -66,12 +64,13 @@ def test_finds_the_lines(attempt):
     lines = [*before, f"See {one} and {one}.", "", f"{other.upper()} too"]
     root, first = write(attempt, "a.txt", lines), len(before) + 1
     for pattern, numbers, why in [
-        (one, [first], f"line {first} has the word twice in mid-line, and counts once"),
-        (other, [first + 2], f"line {first + 2} has the word in capitals"),
-        (f"{other}|{one}", [first, first + 2], "| means either word"),
+        (one, [first], f"Line {first} has the word twice, and not at its start. It counts once."),
+        (other, [first + 2], f"Line {first + 2} has the word in capital letters."),
+        (f"{other}|{one}", [first, first + 2], "| means either word."),
     ]:
         found = attempt.code.grep(root, pattern)
-        expect_equal(results_of(found), [entry("a.txt", *numbers)], f"the results for {pattern!r} ({why})")
+        got, wanted = results_of(found), [entry("a.txt", *numbers)]
+        expect(got == wanted, f"the results {wanted}. The pattern is {pattern!r}. {why}", got)
         expect_equal(found["total_matches"], len(numbers), f'"total_matches" for {pattern!r}')
 
 
@@ -85,13 +84,18 @@ def test_searches_every_folder(attempt):
     root = write(attempt, "program.py", [word])
     found = attempt.code.grep(root, word)
     names = [result.get("file") if isinstance(result, dict) else result for result in results_of(found)]
-    expect_equal(
-        names, ["a.md", deep, "c.txt"], 'the "file" names (only matching .txt and .md files, sorted)'
-    )
+    wanted = ["a.md", deep, "c.txt"]
+    expect(names == wanted, f"the files {wanted}. List only .txt and .md files that match. Sort them.", names)
     expect_equal(found["results"], [entry("a.md", 1), entry(deep, 2), entry("c.txt", 1, 2)], "the results")
-    expect_equal(found["total_matches"], 4, '"total_matches", over all the files,')
+    expect(found["total_matches"] == 4, '"total_matches" to be 4. Add up all files.', found["total_matches"])
     found = from_gbk_file(attempt, "grep", lambda: attempt.code.grep(root, "钥匙"))
-    expect_equal(results_of(found), [entry("gbk.txt", 2)], "the results for '钥匙', which is in a GBK file,")
+    got, wanted = results_of(found), [entry("gbk.txt", 2)]
+    expect(got == wanted, f"the results {wanted}. The pattern is '钥匙'. The file is GBK.", got)
+    (root / "old.md").mkdir()
+    try:
+        attempt.code.grep(root, word)
+    except OSError as error:
+        expect(False, "grep to skip old.md. It is a folder. Test with is_file().", error)
 
 
 @check
@@ -100,7 +104,7 @@ def test_tells_no_match_from_a_bad_pattern(attempt):
     found = grep(root, attempt.word())
     expect((results_of(found), found["total_matches"]) == ([], 0), "no results and a total of 0", found)
     pattern = f"({attempt.word()}"
-    expect_raises(ToolError, lambda: grep(root, pattern), f"the malformed {pattern!r} to raise ToolError")
+    expect_raises(ToolError, lambda: grep(root, pattern), f"ToolError. {pattern!r} is not a valid pattern.")
 
 
 @check
@@ -115,18 +119,18 @@ def test_stays_inside_the_folder(attempt):
         is_right = isinstance(got, Path) and got.resolve() == (root / "sub" / name).resolve()
         expected = f"file_inside(Path('library'), {path!r}) to return that file's Path"
         if isinstance(got, ToolError):
-            expected += ". Here root is relative: resolve it too before you compare"
+            expected += ". root is a relative path. Resolve it too, then compare."
         expect(is_right, expected, got)
     outside = attempt.write(name, "outside")
     attempt.write(f"library-old/{name}", "outside")
     for path, why in [
         (f"../{name}", "is outside the folder"),
-        (f"../library-old/{name}", "is outside the folder library, though its name begins alike"),
+        (f"../library-old/{name}", "is outside the folder. library-old is not library"),
         (str(outside), "is outside the folder"),
         (f"no-{name}", "does not exist"),
         ("sub", "is a folder"),
     ]:
-        error = expect_raises(ToolError, partial(file_inside, root, path), f"ToolError, as {path} {why}")
+        error = expect_raises(ToolError, partial(file_inside, root, path), f"ToolError. {path} {why}.")
         is_named = path in str(error) or repr(path) in str(error)
         expect(is_named, f"the error's message to name the path, {path}", str(error))
 
@@ -138,7 +142,8 @@ def test_reads_numbered_lines(attempt):
     for start, end in [(2, 3), (1, 1), (last, last + 5)]:
         content = "".join(f"{n}: {lines[n - 1]}\n" for n in range(start, min(end, last) + 1))
         got = attempt.code.read_lines(root, "sub/a.txt", start, end)
-        expect_equal(got, {"path": "sub/a.txt", "content": content}, f"lines {start} to {end} of {last}")
+        wanted = {"path": "sub/a.txt", "content": content}
+        expect(got == wanted, f"{wanted}. The range is {start} to {end}. The file has {last} lines.", got)
     got = from_gbk_file(attempt, "read_lines", lambda: attempt.code.read_lines(root, "gbk.txt", 2, 2))
     expect_equal(got, {"path": "gbk.txt", "content": "2: 钥匙在前台\n"}, "line 2 of a GBK file")
 
@@ -148,8 +153,8 @@ def test_refuses_a_bad_range(attempt):
     lines, read_lines = filler(attempt, 4, 7), attempt.code.read_lines
     root, last = write(attempt, "a.txt", lines), len(lines)
     for start, end in [(0, 2), (3, 2), (last + 1, last + 2)]:
-        expected = f"ToolError for lines {start} to {end} of a file with lines 1 to {last}"
+        expected = f"ToolError. The range is {start} to {end}. The file has lines 1 to {last}."
         expect_raises(ToolError, partial(read_lines, root, "a.txt", start, end), expected)
     attempt.write("outside.txt", "outside\n")
-    expected = "read_lines to raise ToolError for ../outside.txt, as file_inside does"
+    expected = "read_lines to raise ToolError. ../outside.txt is outside the folder. Use file_inside."
     expect_raises(ToolError, lambda: read_lines(root, "../outside.txt", 1, 1), expected)

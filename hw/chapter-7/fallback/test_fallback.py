@@ -41,19 +41,23 @@ def watch(patch, method):
 def test_decides_on_citations(attempt):
     a, b, c = (f"{attempt.word()}.txt:{attempt.random.randint(1, 99)}" for _ in range(3))
     for why, given, expected in [
-        ("it cites a line that was read", report(attempt, [a, b], [b]), False),
-        ("one keyword missed, but its citations hold", report(attempt, [a, b], [a, b], (3, 0, 1)), False),
+        ("It cites a line that was read.", report(attempt, [a, b], [b]), False),
         (
-            "its wording does not count",
+            "One keyword missed, but the cited lines were read.",
+            report(attempt, [a, b], [a, b], (3, 0, 1)),
+            False,
+        ),
+        (
+            "The words of the draft do not count.",
             report(attempt, [a], [a], draft="Not found: the ship was lost."),
             False,
         ),
-        ("every keyword matched, but nothing is cited", report(attempt, [a, b], []), True),
-        ("one of the cited lines was never read", report(attempt, [a, b], [a, c]), True),
-        ("nothing was found", report(attempt, [], [], (0, 0)), True),
+        ("Every keyword matched, but nothing is cited.", report(attempt, [a, b], []), True),
+        ("One cited line was never read.", report(attempt, [a, b], [a, c]), True),
+        ("Nothing was found.", report(attempt, [], [], (0, 0)), True),
     ]:
         got = attempt.code.needs_web(given)
-        expect(got is expected, f"needs_web to be {expected}, since {why}: {given}", got)
+        expect(got is expected, f"needs_web to return {expected}. {why} The report is {given}.", got)
 
 
 @check
@@ -70,7 +74,7 @@ def test_sends_the_token(attempt):
             patch.setenv("SEARCH_TOKEN", "")
             if state == "missing":
                 patch.delenv("SEARCH_TOKEN")
-            expected = f"open_search to raise MCPConnectionError, as SEARCH_TOKEN is {state}"
+            expected = f"open_search to raise MCPConnectionError. SEARCH_TOKEN is {state}."
             error = expect_raises(MCPConnectionError, lambda: attempt.code.open_search(url), expected)
             expect("SEARCH_TOKEN" in str(error), "the message to name SEARCH_TOKEN", str(error))
 
@@ -97,12 +101,14 @@ def test_files_first_and_web_second(attempt):
     with search_server(attempt, search, f"{attempt.word()}-search") as (url, patch):
         opened, closed = watch(patch, "tools"), watch(patch, "close")
         got = attempt.code.find_sources(question, report(attempt, [place, "a.txt:1"], [place], (1, 0)), url)
-        expect_equal(got, {"from": "files", "sources": [place]}, "the result when the files answer")
-        expect(not opened, "no connection to the server when the files answer", opened)
+        wanted = {"from": "files", "sources": [place]}
+        expect(got == wanted, f"{wanted}. The files are enough.", got)
+        expect(not opened, "no connection to the server. The files are enough.", opened)
         got = attempt.code.find_sources(question, report(attempt, [place], []), url)
-        expect_equal(got, {"from": "web", "sources": urls}, "the result when nothing is cited")
+        wanted = {"from": "web", "sources": urls}
+        expect(got == wanted, f"{wanted}. The report cites nothing.", got)
         expect_equal(queries, [question], "the queries that the server got")
-        expect(set(opened) <= set(closed), "the toolkit to be closed, as `with` does", "it is still open")
+        expect(set(opened) <= set(closed), "the toolkit to be closed. Use `with`.", "it is still open")
 
 
 @check
@@ -121,21 +127,21 @@ def test_says_why_there_is_no_source(attempt):
             got = f"MCPConnectionError was raised: {error}"
         is_shaped = isinstance(got, dict) and got.get("from") == "nowhere"
         problem = got.get("problem") if is_shaped else None
-        expect(problem, f'{{"from": "nowhere", "problem": "..."}} when {when}', got)
+        expect(problem, f'{{"from": "nowhere", "problem": "..."}}. {when}', got)
         expect(
             isinstance(problem, str),
-            f"the problem to be a string when {when}. An exception's text is str(error), "
-            'and a failed call\'s is result.error["message"]',
+            f"the problem to be a string. {when} For an exception, use str(error). "
+            'For a failed call, use result.error["message"].',
             problem,
         )
-        expect(words in problem, f"the problem to include the error's message, with {words!r}", problem)
+        expect(words in problem, f"{words!r} in the problem. {when} Use the error's message.", problem)
 
     with search_server(attempt, search, "web_search") as (url, patch):
-        expect_problem(url, attempt.word(), "the search finds no page")
-        expect_problem(url, broken, "the search tool fails", message)
+        expect_problem(url, attempt.word(), "The search finds no page.")
+        expect_problem(url, broken, "The search tool fails.", message)
         patch.setenv("SEARCH_TOKEN", attempt.word())
-        expect_problem(url, attempt.word(), "the server refuses the token", "401")
+        expect_problem(url, attempt.word(), "The server refuses the token.", "401")
         patch.delenv("SEARCH_TOKEN")
-        expect_problem(url, attempt.word(), "SEARCH_TOKEN is missing", "SEARCH_TOKEN")
+        expect_problem(url, attempt.word(), "SEARCH_TOKEN is missing.", "SEARCH_TOKEN")
     with search_server(attempt, search, "extract") as (url, _):
-        expect_problem(url, attempt.word(), "the server has no search tool")
+        expect_problem(url, attempt.word(), "The server has no search tool.")

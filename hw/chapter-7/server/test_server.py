@@ -26,7 +26,7 @@ def use(add_tool, books, name, *calls):
         tools, results = asyncio.run(visit(server))
     expect(name in tools, f"the server to list a tool named {name}. Is it under @server.tool()?", list(tools))
     description = tools[name].description or ""
-    expect(description.strip(), f"{name} to have a description, which comes from its docstring", description)
+    expect(description.strip(), f"{name} to have a description. Write a docstring.", description)
     return tools[name], results
 
 
@@ -38,10 +38,10 @@ def expect_data(result, data, call):
     expect(not result.is_error, f"{call} to succeed", text_of(result))
     expect(
         result.structured_content is not None,
-        f"{call} to give structured content. The SDK needs the annotation -> dict[str, Any] for that",
+        f"{call} to give structured content. Give the function the annotation -> dict[str, Any].",
         f"text alone: {text_of(result)}",
     )
-    expect_equal(result.structured_content, data, f"the result of {call}")
+    expect(result.structured_content == data, f"{data} from {call}", result.structured_content)
 
 
 def is_read_only(tool):
@@ -75,11 +75,13 @@ def test_borrows_a_copy(attempt):
     books = {title: copies}
     tool, results = use(attempt.code.add_borrow, books, "borrow", {"title": title}, {"title": title})
     for taken, result in enumerate(results, 1):
-        expect_data(result, {"title": title, "left": copies - taken}, f"borrow {taken}, of {copies} copies,")
+        expect_data(
+            result,
+            {"title": title, "left": copies - taken},
+            f"borrow (call {taken}; {copies} copies at first)",
+        )
     expect_equal(books, {title: copies - 2}, "`books` after two loans")
-    expect(
-        not is_read_only(tool), "borrow not to be marked read-only: it changes the shelf", tool.annotations
-    )
+    expect(not is_read_only(tool), "no read_only_hint=True on borrow. It changes `books`.", tool.annotations)
 
 
 @check
@@ -89,12 +91,14 @@ def test_borrow_fails_in_words(attempt):
     _, results = use(attempt.code.add_borrow, books, "borrow", {"title": gone}, {"title": unknown})
     for title, why, result in zip((gone, unknown), ("has no copy left", "is unknown"), results, strict=True):
         expect(
-            result.is_error, f"an error result, as {title} {why}. Raise the SDK's ToolError", text_of(result)
+            result.is_error,
+            f"an error result. The book {title} {why}. Raise the SDK's ToolError.",
+            text_of(result),
         )
         expect(
             title in text_of(result),
-            f"the error to name {title}, which {why}. Raise the SDK's ToolError, and do not return it. "
-            "The SDK hides the message of any other exception",
+            f"{title!r} in the error's message. That book {why}. Raise the SDK's ToolError. "
+            "The SDK hides the message of any other exception.",
             text_of(result),
         )
     expect_equal(books, {gone: 0}, "`books` after two failed loans")
@@ -122,7 +126,7 @@ def test_splits_a_tool_list(attempt):
     for got_entry, entry in zip(got[0], entries, strict=True):
         expect_equal(got_entry, entry, "a tool's entry")
     names = [tool.name for tool in tools if not is_read_only(tool)]
-    expect(got[1] == names, f"side effects for every tool that is not marked read-only: {names}", got[1])
+    expect(got[1] == names, f"the second list to be {names}. These are not marked read-only.", got[1])
 
 
 @check
@@ -137,4 +141,4 @@ def test_reads_results(attempt):
         ("is_error set", {"is_error": True, "structured_content": {first: 1}}, {"ok": False, "error": text}),
     ]:
         got = attempt.code.read_result(CallToolResult(content=blocks, **fields))
-        expect_equal(got, expected, f"read_result of a result with {what}")
+        expect(got == expected, f"read_result to return {expected}. The result has {what}.", got)

@@ -22,12 +22,17 @@ def visit(attempt, paragraphs, goal):
     return result
 
 
+def expect_field(result, key, wanted, why):
+    expect(result[key] == wanted, f'"{key}" to be {wanted}. {why}', result[key])
+
+
 @check
 def test_splits_at_blank_lines(attempt):
     a, b, c, d = words(attempt, 4)
     text = f"\n\n{a} {b}.\n{c}.\n\n\n\n  {d}.  \n\n \n\n"
     got = attempt.code.split_passages(text, 100)
-    expect_equal(got, [f"{a} {b}.\n{c}.", f"{d}."], f"split_passages({text!r}, 100)")
+    wanted = [f"{a} {b}.\n{c}.", f"{d}."]
+    expect(got == wanted, f"{wanted} from split_passages({text!r}, 100)", got)
 
 
 @check
@@ -36,9 +41,9 @@ def test_cuts_long_paragraphs(attempt):
         got = attempt.code.split_passages(text, 30)
         what = f"split_passages({text!r}, 30)"
         are_pieces = isinstance(got, list) and all(isinstance(p, str) and 0 < len(p) <= 30 for p in got)
-        expect(are_pieces, f"{what} to be a list of strings of 1 to 30 characters", got)
+        expect(are_pieces, f"a list of strings, each of 1 to 30 characters. The call was {what}.", got)
         is_whole = "".join(got).replace(" ", "") == text.replace(" ", "")
-        expect(is_whole, f"the pieces of {what} to hold all of its text, once and in order", got)
+        expect(is_whole, f"all of the text, once and in order. The call was {what}.", got)
 
 
 @check
@@ -64,7 +69,8 @@ def test_ranks_by_shared_terms(attempt):
     a, b, c, d = words(attempt, 4)
     passages = [f"the {c}", f"{a} {a} {a}", f"{b.title()} {a}.", f"{d} {b}", f"{a}x"]
     for goal, expected in [(f"the {a} {b}", [2, 1, 3]), (attempt.word(), [])]:
-        expect_equal(attempt.code.rank(passages, goal), expected, f"rank({passages}, {goal!r})")
+        got = attempt.code.rank(passages, goal)
+        expect(got == expected, f"{expected} from rank({passages}, {goal!r})", got)
 
 
 @check
@@ -72,7 +78,7 @@ def test_rare_terms_count_for_more(attempt):
     a, b, rare = words(attempt, 3)
     passages, goal = [f"{a} {b}", f"{b} {a}", rare, f"{a}, {b}"], f"{a} {b} {rare}"
     got = attempt.code.rank(passages, goal)
-    expected = f"rank({passages}, {goal!r}) to be [2, 0, 1, 3]: passage 2 scores 1, and the others 1/3 + 1/3"
+    expected = f"[2, 0, 1, 3] from rank({passages}, {goal!r}). Passage 2 scores 1. The rest score 2/3."
     expect(got == [2, 0, 1, 3], expected, got)
 
 
@@ -81,13 +87,13 @@ def test_keeps_to_the_budget(attempt):
     a, b, c, d = words(attempt, 4)
     passages = [a, b * 3, c * 2, d]  # of 8, 24, 16 and 8 characters
     for ranked, budget, expected, why in [
-        ([2, 0], 100, [a, c * 2], "the ranked ones, in the page's order"),
-        ([3, 2, 0], 24, [c * 2, d], "the best two fill the budget exactly"),
-        ([2, 1, 0], 30, [a, c * 2], "passage 1 does not fit, but passage 0 still does"),
-        ([1], 23, [], "a passage is kept whole or not at all"),
+        ([2, 0], 100, [a, c * 2], "Return the ranked passages in the page's order."),
+        ([3, 2, 0], 24, [c * 2, d], "The best two fill the budget exactly."),
+        ([2, 1, 0], 30, [a, c * 2], "Passage 1 does not fit. Passage 0 still does."),
+        ([1], 23, [], "Never cut a passage."),
     ]:
         got = attempt.code.fit(list(passages), list(ranked), budget)
-        expect(got == expected, f"fit({passages}, {ranked}, {budget}) to be {expected}: {why}", got)
+        expect(got == expected, f"{expected} from fit({passages}, {ranked}, {budget}). {why}", got)
 
 
 @check
@@ -96,33 +102,31 @@ def test_visit_returns_the_evidence(attempt):
     filler = [" ".join(words(attempt, 15)) for _ in range(6)]
     evidence = f"The {topic} {detail} is {attempt.random.randrange(100, 999)}."
     result = visit(attempt, [*filler, evidence], f"{topic} {detail}")
-    expect_equal(result["passages"], [evidence], '"passages", when only the last paragraph matches,')
-    expect_equal(result["truncated"], False, '"truncated", when every matching passage was returned,')
+    expect_field(result, "passages", [evidence], "Only the last paragraph matches.")
+    expect_field(result, "truncated", False, "Every matching passage was returned.")
 
     mentions = [f"{topic} {text}" for text in filler]  # 143 characters each, so two fit beside the evidence
     result = visit(attempt, [*mentions, evidence], f"{topic} {detail}")
-    expect_equal(
-        result["passages"], [*mentions[:2], evidence], '"passages", when more match than fit BUDGET,'
-    )
-    expect_equal(result["truncated"], True, '"truncated", when matching passages were left out,')
+    expect_field(result, "passages", [*mentions[:2], evidence], "Seven passages match. Three fit in BUDGET.")
+    expect_field(result, "truncated", True, "Some matching passages were left out.")
 
     got = visit(attempt, [" ".join([topic, *words(attempt, 35)])], topic)["passages"]
     is_cut = isinstance(got, list) and len(got) == 1 and topic in got[0] and len(got[0]) <= 200
-    expected = "one piece of at most LONGEST characters, when only the start of a long paragraph matches"
-    expect(is_cut, f'"passages" to hold {expected}', got)
+    expected = "one passage of at most LONGEST characters. The paragraph is long. Only its start matches."
+    expect(is_cut, expected, got)
 
 
 @check
 def test_visit_explains_a_miss(attempt):
     result = visit(attempt, words(attempt, 3), attempt.word())
-    expect_equal(result["passages"], [], '"passages", when nothing matches,')
-    expect_equal(result["truncated"], False, '"truncated", when nothing matches,')
+    expect_field(result, "passages", [], "Nothing matches.")
+    expect_field(result, "truncated", False, "Nothing matches.")
     note = result.get("note")
     expect(isinstance(note, str) and note.strip(), 'a "note" that says what to try next', result)
     word = attempt.word()
     found = visit(attempt, [word], word)
-    expect(found.get("note") != note, 'that "note" only when nothing matches', found)
+    expect(found.get("note") != note, 'no such "note" this time. A passage matches.', found)
     url = f"https://{attempt.word()}.example/missing"
-    expected = f"visit({url!r}, ...) to raise ToolError, as it is not in PAGES"
+    expected = f"visit({url!r}, ...) to raise ToolError. That URL is not in PAGES."
     error = expect_raises(ToolError, lambda: attempt.code.visit(url, "opening hours"), expected)
     expect(url in str(error), f"the error's message to name {url}", str(error))

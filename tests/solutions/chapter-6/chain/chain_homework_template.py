@@ -99,7 +99,7 @@ def answer_from(llm: ChatOpenAI, question: str, evidence: dict[str, str]) -> dic
     #         With no evidence, do not ask. In that case, or if the reply cites nothing, or cites anything
     #         that is not in the evidence, return {"answer": NOT_FOUND, "sources": {}}.
     # TODO 4：用 ANSWER_RULES 和 ANSWER_REQUEST 发请求，每条证据写成一行 "[标签] 原文"。
-    #         没有证据时不要发请求。没有证据、回复没注明出处，或者有出处不在证据之中时，
+    #         没有证据时不要发请求。没有证据、回复里没有引用，或者有引用不在证据之中时，
     #         都返回 {"answer": NOT_FOUND, "sources": {}}。
     # BEGIN SOLUTION: todo(4)
     if not evidence:
