@@ -3,7 +3,7 @@
 from openai import APIStatusError
 from openai.types import CompletionUsage
 
-from minimal_agents.course.checks import check, expect_equal, expect_raises
+from minimal_agents.course.checks import check, expect, expect_equal, expect_raises
 
 
 def message(role, content):
@@ -12,6 +12,15 @@ def message(role, content):
 
 def exchange(question, answer):
     return [message("user", question), message("assistant", answer)]
+
+
+def expect_history(conversation, wanted, why):
+    expect(conversation.history == wanted, f"self.history to be {wanted}. {why}", conversation.history)
+
+
+def expect_tokens(conversation, wanted, why):
+    got = conversation.total_tokens
+    expect(got == wanted, f"self.total_tokens to be {wanted}. {why}", got)
 
 
 def new_conversation(attempt, server=None, **options):
@@ -27,7 +36,7 @@ def test_messages_are_in_order(attempt):
     got = conversation.build_messages(question)
     expected = [message("system", prompt), *exchange(earlier, answer), message("user", question)]
     expect_equal(got, expected, f"build_messages({question!r})")
-    expect_equal(conversation.history, exchange(earlier, answer), "self.history, after build_messages, still")
+    expect_history(conversation, exchange(earlier, answer), "build_messages must not change it.")
 
 
 @check
@@ -35,8 +44,9 @@ def test_system_prompt_is_optional(attempt):
     question = attempt.word()
     conversation = new_conversation(attempt)
     got = conversation.build_messages(question)
-    expect_equal(got, [message("user", question)], "the first request, when system_prompt is None,")
-    expect_equal(conversation.history, [], "self.history, after build_messages, still")
+    wanted = [message("user", question)]
+    expect(got == wanted, f"build_messages to return {wanted}. system_prompt is None.", got)
+    expect_history(conversation, [], "build_messages must not change it.")
 
 
 @check
@@ -47,7 +57,7 @@ def test_remembers_both_sides(attempt):
         question, answer = attempt.word(), attempt.word()
         conversation.remember(question, answer)
         expected += exchange(question, answer)
-        expect_equal(conversation.history, expected, f"self.history after remember({question!r}, {answer!r})")
+        expect_history(conversation, expected, f"The last call was remember({question!r}, {answer!r}).")
 
 
 @check
@@ -59,8 +69,8 @@ def test_forgets_the_oldest_exchanges(attempt):
             question, answer = f"{attempt.word()} {count}?", f"{attempt.word()} {count}."
             conversation.remember(question, answer)
             everything += exchange(question, answer)
-            what = f"self.history after {count} exchange(s), with max_exchanges={limit},"
-            expect_equal(conversation.history, everything[-2 * limit :], what)
+            why = f"max_exchanges is {limit}. remember was called {count} time(s)."
+            expect_history(conversation, everything[-2 * limit :], why)
 
 
 @check
@@ -72,10 +82,9 @@ def test_adds_up_tokens(attempt):
         totals.append(read + written)
         usage = CompletionUsage(prompt_tokens=read, completion_tokens=written, total_tokens=totals[-1])
         conversation.count_tokens(usage)
-        what = f"self.total_tokens, after calls that used {totals} tokens,"
-        expect_equal(conversation.total_tokens, sum(totals), what)
+        expect_tokens(conversation, sum(totals), f"The calls used {totals} tokens.")
     conversation.count_tokens(None)
-    expect_equal(conversation.total_tokens, sum(totals), "self.total_tokens, after count_tokens(None), still")
+    expect_tokens(conversation, sum(totals), "count_tokens(None) must not change it.")
 
 
 @check
@@ -87,7 +96,7 @@ def test_each_request_carries_the_conversation(attempt):
     everything = []
     for number, (question, answer) in enumerate(pairs, 1):
         got = conversation.ask(question)
-        expect_equal(len(server.requests), number, f"the number of requests after {number} question(s)")
+        expect(len(server.requests) == number, f"{number} request(s), one for each ask", len(server.requests))
         request = server.requests[-1]
         expect_equal(request["model"], conversation.model, "the request's model (self.model)")
         expected = [message("system", prompt), *everything[-4:], message("user", question)]
@@ -101,17 +110,18 @@ def test_ask_counts_its_tokens(attempt):
     server = attempt.serve(lambda messages, tools: {"content": f"{len(messages)} message(s) received."})
     conversation = new_conversation(attempt, server)
     conversation.ask(" ".join(attempt.word() for _ in range(attempt.random.randint(2, 20))))
-    expect_equal(len(server.requests), 1, "the number of requests after one question")
+    expect(len(server.requests) == 1, "1 request for one question", len(server.requests))
     usage = attempt.client(server).chat.completions.create(**server.requests[0]).usage
-    expect_equal(conversation.total_tokens, usage.total_tokens, "self.total_tokens after one call to ask")
+    expect_tokens(conversation, usage.total_tokens, "ask was called once.")
 
 
 @check
 def test_reply_without_text(attempt):
     question = attempt.word()
     conversation = new_conversation(attempt, attempt.serve([{"content": None}]))
-    expect_equal(conversation.ask(question), "", "the answer, when the reply's content is None,")
-    expect_equal(conversation.history, exchange(question, ""), "self.history after that reply")
+    got = conversation.ask(question)
+    expect(got == "", "ask to return ''. The reply's content was None.", got)
+    expect_history(conversation, exchange(question, ""), "The reply's content was None.")
 
 
 @check
@@ -120,8 +130,6 @@ def test_failed_request_leaves_no_trace(attempt):
     server = attempt.serve([])  # with no turn to play, it refuses every request
     conversation = new_conversation(attempt, server, max_exchanges=1)
     conversation.history = exchange(earlier, answer)
-    expected = "ask to let the exception of a refused request through"
+    expected = "ask to raise the SDK's exception. The request failed. Do not catch the error."
     expect_raises(APIStatusError, lambda: conversation.ask(attempt.word()), expected)
-    expect_equal(
-        conversation.history, exchange(earlier, answer), "self.history, after a failed request, still"
-    )
+    expect_history(conversation, exchange(earlier, answer), "A failed request must not change it.")

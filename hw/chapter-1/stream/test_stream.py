@@ -33,13 +33,15 @@ def assembled(attempt, chunks, on_text=ignore):
 @check
 def test_text_of_a_chunk(attempt):
     text_of, piece = attempt.code.text_of, f" {attempt.word()}\n"
-    expect_equal(text_of(chunk(piece)), piece, f"the text of a chunk whose content is {piece!r}")
-    expect_equal(text_of(chunk(None, "stop")), "", "the text of a chunk whose content is None")
+    got = text_of(chunk(piece))
+    expect(got == piece, f"text_of to return {piece!r}. That is the chunk's content.", got)
+    got = text_of(chunk(None, "stop"))
+    expect(got == "", "text_of to return ''. The chunk's content is None.", got)
     try:
         got = text_of(chunk(total_tokens=20, has_choice=False))
     except IndexError as error:
         got = error
-    expect_equal(got, "", "the text of a chunk whose choices are an empty list")
+    expect(got == "", "text_of to return ''. chunk.choices is [].", got)
 
 
 @check
@@ -47,10 +49,11 @@ def test_joins_the_pieces(attempt):
     word = attempt.word()
     pieces = [word, word, " ", "你好", "\n\n", f" {attempt.word()} "]
     chunks = [chunk(has_choice=False), chunk(""), *map(chunk, pieces), chunk(None, "stop")]
-    expect_equal(assembled(attempt, chunks).text, "".join(pieces), f"the text made from {pieces}")
+    got, text = assembled(attempt, chunks).text, "".join(pieces)
+    expect(got == text, f"text to be {text!r}. The pieces were {pieces}.", got)
     chunks = [chunk(word), chunk("!", "stop")]
-    what = "the text, when the last piece shares a chunk with the finish reason,"
-    expect_equal(assembled(attempt, chunks).text, f"{word}!", what)
+    got = assembled(attempt, chunks).text
+    expect(got == f"{word}!", f"text to be '{word}!'. The last chunk has both '!' and a finish reason.", got)
 
 
 @check
@@ -69,7 +72,7 @@ def test_passes_pieces_on_at_once(attempt):
     expect_equal(shown, pieces, "the pieces passed to on_text")
     expect(
         shown_by_then == [1, 2, 3],
-        "on_text to get each piece before the next chunk is read, so that its count of calls goes [1, 2, 3]",
+        "[1, 2, 3] calls to on_text, counted after each piece. Call it before you read the next chunk.",
         shown_by_then,
     )
 
@@ -79,32 +82,34 @@ def test_finds_finish_reason_and_usage(attempt):
     total = attempt.random.randint(20, 900)
     for reason in ("stop", "length"):
         endings = {
-            "after the finish reason, in a chunk with no choices": [
+            "The last chunk has usage, and its choices are [].": [
                 chunk(None, reason),
                 chunk(total_tokens=total, has_choice=False),
             ],
-            "in the same chunk as the finish reason": [chunk(None, reason, total)],
-            "after the finish reason, in a chunk whose choice says nothing": [
+            "The last chunk has both usage and the finish reason.": [chunk(None, reason, total)],
+            "The last chunk has usage, and its finish_reason is None.": [
                 chunk(None, reason),
                 chunk(total_tokens=total),
             ],
         }
         for where, ending in endings.items():
             reply = assembled(attempt, [chunk(attempt.word()), *ending])
-            expect_equal(reply.finish_reason, reason, f"finish_reason, when usage comes {where},")
-            expect_equal(reply.total_tokens, total, f"total_tokens, when usage comes {where},")
+            for field, wanted in [("finish_reason", reason), ("total_tokens", total)]:
+                got = getattr(reply, field)
+                expect(got == wanted, f"{field} to be {wanted!r}. {where}", got)
 
 
 @check
 def test_missing_values_are_none(attempt):
     word = attempt.word()
     for chunks, text, what in [
-        ([chunk(word)], word, "a stream that breaks off"),
-        ([], "", "an empty stream"),
+        ([chunk(word)], word, "The stream ends after one piece of text."),
+        ([], "", "The stream has no chunks."),
     ]:
         reply = assembled(attempt, chunks)
         got = (reply.text, reply.finish_reason, reply.total_tokens)
-        expect_equal(got, (text, None, None), f"(text, finish_reason, total_tokens) of {what}")
+        wanted = (text, None, None)
+        expect(got == wanted, f"(text, finish_reason, total_tokens) to be {wanted}. {what}", got)
 
 
 @check
@@ -113,12 +118,12 @@ def test_refuses_an_incomplete_reply(attempt):
     try:
         code.require_complete(code.StreamedReply(attempt.word(), "stop", None))
     except code.IncompleteReply as error:
-        expect(False, "no exception when the finish reason is 'stop'", error)
+        expect(False, "no exception. The finish reason is 'stop'.", error)
     for reason in (None, "length", "content_filter"):
         got = expect_raises(
             code.IncompleteReply,
             partial(code.require_complete, code.StreamedReply(attempt.word(), reason, None)),
-            f"require_complete to raise IncompleteReply when the finish reason is {reason!r}",
+            f"require_complete to raise IncompleteReply. The finish reason is {reason!r}.",
         )
         expect(not reason or reason in str(got), f"the exception's message to include {reason!r}", str(got))
 
@@ -159,9 +164,9 @@ def test_broken_stream_is_not_returned(attempt):
     expect_raises(
         attempt.code.IncompleteReply,
         lambda: attempt.code.ask_streaming(client, "scripted", messages, shown.append),
-        "ask_streaming to raise IncompleteReply when the stream ends with no finish reason",
+        "ask_streaming to raise IncompleteReply. The stream ends with no finish reason.",
     )
-    expect(shown_by_then, "on_text to get pieces while the stream is still arriving", shown_by_then)
+    expect(shown_by_then, "on_text to get pieces before the stream ends", shown_by_then)
 
 
 class BrokenStream:

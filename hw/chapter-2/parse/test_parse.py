@@ -118,9 +118,10 @@ def test_fixes_bold_labels(attempt):
 @check
 def test_fixes_full_width_punctuation(attempt):
     name, a, _ = fresh_words(attempt)
-    slips = [f'Action：{name}（"{a}"）', f'Action：{name}("{a}")', f'Action: {name}（"{a}")']
-    cases = [(line, f'Action: {name}("{a}")') for line in slips]
-    expect_repairs(attempt, "fix_punctuation", [*cases, (f"Final：{a}", f"Final: {a}")])
+    slips = [f'Action：{name}（"{a}"）', f'Action：{name}("{a}")']
+    cases = [(line, f'Action:{name}("{a}")') for line in slips]
+    cases += [(f'Action: {name}（"{a}")', f'Action: {name}("{a}")')]
+    expect_repairs(attempt, "fix_punctuation", [*cases, (f"Final：{a}", f"Final:{a}")])
 
 
 @check
@@ -128,8 +129,8 @@ def test_keeps_punctuation_in_the_text(attempt):
     name, a, b = fresh_words(attempt)
     text = f"{a}：{b}（上）"
     cases = [
-        (f"Final：{text}", f"Final: {text}"),
-        (f'Action：{name}（"{text}"）', f'Action: {name}("{text}")'),
+        (f"Final：{text}", f"Final:{text}"),
+        (f'Action：{name}（"{text}"）', f'Action:{name}("{text}")'),
         *unchanged(f'Action: {name}("{text}")', f"Final: {text}", text),
     ]
     expect_repairs(attempt, "fix_punctuation", cases)
@@ -144,8 +145,7 @@ def test_fixes_quotes(attempt):
         for opening, closing in ("''", "“”", ("", ""), '""')
     ]
     cases += unchanged(f"Final: {name}('{a}')", f"Action: {name}('{a}", "Action: None")
-    cases += unchanged(*(f"Action: {name}({quote}{a} (2)" for quote in "'“\""), f"Action: {name}(')")
-    cases += unchanged(f"Action: {name}({a}", f"Action: {name}({a} (2)")
+    cases += unchanged(f"Action: {name}({a}")
     cases += [(f"Action: {name}('{a} :(')", f'Action: {name}("{a} :(")')]
     expect_repairs(attempt, "fix_quotes", cases)
 
@@ -159,11 +159,16 @@ def test_all_slips_together(attempt):
         (f"**Action**：{name}（{a}）\nObservation：{b}\n**Final**：{b}", action(name, a)),
         (f"**Final：**{answer}", final(answer)),
         (f"Action：{name}（'{a}'）  ", action(name, a)),
-        (f"Action: {name}('{a} (2)", UNCLEAR),
-        (f"Action：{name}（“{a}（上）", UNCLEAR),
-        (f"Action：{name}（“1）{a} 2）", UNCLEAR),
         (f"Action：{name}（{a}", UNCLEAR),
-        (f"Action：{name}（{a}（上）", UNCLEAR),
         (f"Action：{name}（{a}（上））", action(name, f"{a}（上）")),
     ]
     expect_results(attempt, "parse_reply", cases)
+
+
+@check
+def test_extension_finds_hidden_cuts(attempt):
+    name, a, _ = fresh_words(attempt)
+    lines = [f"Action: {name}({quote}{a} (2)" for quote in ("'", "“", '"', "")]
+    expect_repairs(attempt, "fix_quotes", unchanged(*lines, f"Action: {name}(')"))
+    replies = [f"Action：{name}（{start}" for start in (f"“{a}（上）", f"“1）{a} 2）", f"{a}（上）")]
+    expect_results(attempt, "parse_reply", [(reply, UNCLEAR) for reply in [lines[0], *replies]])

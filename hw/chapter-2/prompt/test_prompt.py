@@ -35,7 +35,7 @@ def prompt_for(attempt, tools):
     role = f"You work for the {attempt.word()} museum."
     prompt = attempt.code.build_prompt(role, tools)
     expect(isinstance(prompt, str), "build_prompt to return one string", prompt)
-    expect(role in prompt, f"the prompt to include the role that was passed in, {role!r}", prompt)
+    expect(role in prompt, f"the prompt to include {role!r}. Use the role passed in.", prompt)
     return prompt
 
 
@@ -52,7 +52,7 @@ def test_gives_each_tool_a_line(attempt):
     expect(len(lines) == len(tools), f"{len(tools)} lines for the {len(tools)} tools passed in", lines)
     for number, (tool, line) in enumerate(zip(tools, lines, strict=True), 1):
         for part in (tool["description"], action_of(tool)):
-            expect(part in line, f"line {number}, for {tool['name']}, to include {part!r}", line)
+            expect(part in line, f"line {number} to include {part!r}", line)
 
 
 @check
@@ -64,7 +64,7 @@ def test_joins_a_long_description(attempt):
     joined = f"{first} {second}"
     expect(
         any(joined in line for line in lines),
-        f"the description {tool['description']!r} to appear on one line, as {joined!r}",
+        f"{joined!r} on one line. The description was {tool['description']!r}.",
         lines,
     )
 
@@ -75,17 +75,22 @@ def test_prompt_has_all_its_parts(attempt):
     prompt = prompt_for(attempt, tools)
     for tool in tools:
         for part in (tool["description"], action_of(tool)):
-            expect(part in prompt, f"the prompt to list the tools passed in, and so include {part!r}", prompt)
+            expect(part in prompt, f"the prompt to include {part!r}. List the tools passed in.", prompt)
     for label in ("Observation:", "Final:"):
-        expect(label in prompt, f"the prompt to explain {label!r}, spelled so, with an English colon", prompt)
+        expect(label in prompt, f"a rule for {label!r} in the prompt. Use ':', not '：'.", prompt)
+    rules = prompt
+    for tool in tools:
+        rules = rules.replace(action_of(tool), "", 1)
+    expected = "a rule for 'Action:' in the prompt. The tools' examples are not enough. Use ':', not '：'."
+    expect("Action:" in rules, expected, prompt)
 
 
 @check
 def test_prompt_without_tools(attempt):
     prompt = prompt_for(attempt, [])
-    expect("Final:" in prompt, "a prompt with no tools still to explain 'Final:'", prompt)
+    expect("Final:" in prompt, "a rule for 'Final:' in the prompt, even with no tools", prompt)
     for label in ("Action:", "Observation:"):
-        expect(label not in prompt, f"no {label!r} in the prompt when the list of tools is empty", prompt)
+        expect(label not in prompt, f"no {label!r} in the prompt. The list of tools is empty.", prompt)
 
 
 @check
@@ -101,5 +106,5 @@ def test_history_is_left_alone(attempt):
     history = fresh_history(attempt)
     before = [dict(message) for message in history]
     messages = attempt.code.build_messages(attempt.word(), history, attempt.word())
-    expect(history == before, f"history to be the same after the call as before it, {before}", history)
+    expect(history == before, f"history to be {before}. build_messages must not change it.", history)
     expect(isinstance(messages, list) and messages is not history, "a new list of messages", messages)

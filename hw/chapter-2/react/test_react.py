@@ -61,8 +61,13 @@ def one_step(attempt, reply, tools):
     llm, requests = scripted(reply)
     before = [{"role": "system", "content": attempt.word()}, user(attempt.word())]
     messages = list(before)
-    returned = attempt.code.take_step(llm, tools, messages)
-    expect(requests == [before], f"one request, with the messages that were passed in: {before}", requests)
+    try:
+        returned = attempt.code.take_step(llm, tools, messages)
+    except AttributeError as error:
+        if hasattr(error.obj, "text") and hasattr(str, error.name or ""):  # the reply, used as a string
+            expect(False, "a string. In take_step, write llm.chat(messages).text, with .text", error.obj)
+        raise
+    expect(requests == [before], f"one request, with these messages: {before}", requests)
     expect_equal(messages[:2], before, "the earlier messages")
     return returned, trimmed(messages[2:])
 
@@ -85,7 +90,7 @@ def test_observes_a_result(attempt):
         name, function, arguments = fresh_tool(attempt, result)
         argument = attempt.word()
         message = attempt.code.observe({name: function}, name, argument)
-        expect_equal(message, user(f"Observation: {result}"), f"the message for the result {result!r}")
+        expect_equal(message, user(f"Observation: {result}"), "observe's message")
         expect(arguments == [argument], f"the tool to be called once, with {argument!r}", arguments)
 
 
@@ -112,7 +117,9 @@ def test_reports_a_tool_that_raises(attempt):
             expect(escaped is not error, "observe to catch the tool's exception and return a message", error)
             raise
         text = error_text(message)
-        expect(error.args[0] in text, f"the error to include the message of the tool's {error!r}", text)
+        expect(
+            error.args[0] in text, f"the error to include {error.args[0]!r}. The tool raised {error!r}.", text
+        )
 
 
 @check
@@ -124,7 +131,7 @@ def test_step_records_action_and_observation(attempt):
         arguments.clear()
         returned, added = one_step(attempt, reply, {name: function})
         wanted = [assistant(kept), user(f"Observation: {result}")]
-        expect_equal(added, wanted, f"the messages added for the reply {reply!r}")
+        expect(added == wanted, f"the new messages to be {wanted}. The reply was {reply!r}.", added)
         expect(arguments == [argument], f"the tool to be called once, with {argument!r}", arguments)
         expect(returned is None, "take_step to return None after an action", returned)
 
@@ -134,7 +141,7 @@ def test_step_returns_an_answer(attempt):
     answer = attempt.word()
     reply = f"Thought: I know.\nFinal: {answer}"
     returned, added = one_step(attempt, reply, {})
-    expect_equal(returned, answer, f"what take_step returns for the reply {reply!r}")
+    expect(returned == answer, f"take_step to return {answer!r}. The reply was {reply!r}.", returned)
     expect_equal(added, [assistant(reply)], "the messages added")
 
 
@@ -144,7 +151,7 @@ def test_step_reminds_of_the_format(attempt):
     returned, added = one_step(attempt, reply, {})
     expect(
         added == trimmed([assistant(reply), user(attempt.code.REMINDER)]),
-        f"two messages added: the reply {reply!r} as assistant, then REMINDER as user",
+        f"2 new messages. First {reply!r}, as assistant. Then REMINDER, as user.",
         added,
     )
     expect(returned is None, "take_step to return None after an unclear reply", returned)
@@ -158,13 +165,11 @@ def test_runs_to_an_answer(attempt):
     actions = [f'Action: {first[0]}("{question}")', f'Action: {second[0]}("{shelf}")']
     llm, requests = scripted(*actions, f"Final: {answer}")
     got = attempt.code.run_agent(llm, tools, question, max_steps=5)
-    expect(
-        len(requests) == 3, "3 requests: one for each of two actions, and one for the Final", len(requests)
-    )
+    expect(len(requests) == 3, "3 requests. The model writes two actions, then a Final.", len(requests))
     opening = [{"role": "system", "content": attempt.code.build_prompt(tools)}, user(question)]
     expect(
         requests[0] == opening,
-        f"request 1 to hold build_prompt(tools) as system, for the tools {list(tools)}, then the question",
+        "2 messages in request 1. First build_prompt(tools), as system. Then the question, as user.",
         requests[0],
     )
     later = [assistant(actions[0]), user(f"Observation: {shelf}")]
@@ -172,6 +177,8 @@ def test_runs_to_an_answer(attempt):
     expect_equal(trimmed(requests[2][2:]), later, "the messages after the question in request 3")
     expect_equal(requests[2][:2], opening, "the first two messages of request 3")
     expect_equal(got, answer, "the answer")
+    got = attempt.code.run_agent(scripted("Final:")[0], tools, question, max_steps=5)
+    expect(got == "", "run_agent to return ''. The reply was 'Final:'. Only None means no answer.", got)
 
 
 @check
@@ -185,12 +192,12 @@ def test_stops_at_the_limit(attempt):
 
     for reply in (action, "Let me think."):
         llm, requests = scripted(*[reply] * (limit + 5))
-        when = f"when max_steps={limit} and every reply is {reply!r}"
-        expect_raises(attempt.code.OutOfSteps, partial(run, llm), f"run_agent to raise OutOfSteps {when}")
-        expect(len(requests) == limit, f"{limit} requests {when}", len(requests))
+        when = f"max_steps is {limit}. Every reply is {reply!r}."
+        expect_raises(attempt.code.OutOfSteps, partial(run, llm), f"run_agent to raise OutOfSteps. {when}")
+        expect(len(requests) == limit, f"{limit} requests. {when}", len(requests))
     llm, _ = scripted(*[action] * (limit - 1), f"Final: {answer}")
     try:
         got = run(llm)
     except attempt.code.OutOfSteps as error:
         got = error
-    expect_equal(got, answer, f"the answer, given in the last of {limit} allowed steps,")
+    expect(got == answer, f"the answer {answer!r}. It came in reply {limit}. max_steps is {limit}.", got)

@@ -38,7 +38,7 @@ def raising(error):
 def error_of(result, kind, when):
     error = result.get("error") if isinstance(result, dict) and result.get("ok") is False else None
     is_failure = isinstance(error, dict) and isinstance(error.get("message"), str)
-    expect(is_failure and error.get("kind") == kind, f'failure("{kind}", ...) {when}', result)
+    expect(is_failure and error.get("kind") == kind, f'failure("{kind}", ...). {when}', result)
     return error
 
 
@@ -69,19 +69,25 @@ def outcome(attempt, model, task, functions, max_steps):
 @check
 def test_runs_the_named_function(attempt):
     name, first, second, secret = (attempt.word() for _ in range(4))
-    functions = {attempt.word(): lambda **_: "the wrong function ran", name: lambda a, b: [a, b, secret]}
+
+    def tool(a, b):
+        return [a, b, secret]
+
+    tool.__qualname__ = name  # a TypeError quotes this
+    functions = {attempt.word(): lambda **_: "the wrong function ran", name: tool}
     arguments = json.dumps({"b": second, "a": first})
     got = attempt.code.run_tool(functions, name, arguments)
-    expect_equal(got, {"ok": True, "data": [first, second, secret]}, f"the result for arguments {arguments}")
+    wanted = {"ok": True, "data": [first, second, secret]}
+    expect(got == wanted, f"{wanted}. The arguments were {arguments}. Pass them by name, with **.", got)
 
 
 @check
 def test_an_unknown_tool_is_reported(attempt):
     unknown, *known = (attempt.word() for _ in range(3))
     result = attempt.code.run_tool(dict.fromkeys(known, lambda: None), unknown, "{}")
-    error = error_of(result, "unknown_tool", f"for {unknown}, which is not among the functions")
+    error = error_of(result, "unknown_tool", f"No function is named {unknown}.")
     names_all = all(name in error["message"] for name in (unknown, *known))
-    expect(names_all, f"the message to name {unknown} and the tools that exist, {known}", error["message"])
+    expect(names_all, f"the message to name {unknown}, and also the real tools: {known}", error["message"])
     expect_equal(error.get("retryable"), False, '"retryable" for an unknown tool')
 
 
@@ -90,14 +96,15 @@ def test_an_exception_becomes_a_result(attempt):
     kinds = {ValueError: False, KeyError: False, OSError: False, TimeoutError: True, ConnectionError: True}
     for kind, retryable in kinds.items():
         name, text = attempt.word(), attempt.word()
-        when = f"when a tool raises {kind.__name__}({text!r})"
+        when = f"The tool raised {kind.__name__}({text!r})."
         try:
             result = attempt.code.run_tool({name: raising(kind(text))}, name, '{"key": "a"}')
         except kind:
             result = "the exception escaped from run_tool"
         error = error_of(result, "exception", when)
-        expect(text in error["message"], f"the message to include {text!r} {when}", error["message"])
-        expect_equal(error.get("retryable"), retryable, f'"retryable" {when}')
+        expect(text in error["message"], f"the message to include {text!r}. {when}", error["message"])
+        got = error.get("retryable")
+        expect(got == retryable, f'"retryable" to be {retryable}. {when}', got)
 
 
 @check
@@ -120,9 +127,9 @@ def test_each_call_gets_its_own_result(attempt):
     contents = {message["tool_call_id"]: message.get("content") for message in got}
     for call, key in zip(good, keys, strict=True):
         content, result = contents[call.id], {"ok": True, "data": f"上海 {key}"}
-        expect(decoded(content) == result, f"the content for {call.id} to be JSON text for {result}", content)
-        expect("上海" in content, "上海 to stay readable in the JSON text (see ensure_ascii)", content)
-    error_of(decoded(contents[bad.id]), "exception", f"as JSON text for {bad.id}, whose tool raised")
+        expect(decoded(content) == result, f"{result} as JSON text, in the content for {call.id}", content)
+        expect("上海" in content, "上海 in the JSON text. Use ensure_ascii=False.", content)
+    error_of(decoded(contents[bad.id]), "exception", f"Send it as JSON text. The tool of {bad.id} raised.")
     expect(sorted(ran) == sorted(keys), f"the tool to run once for each of {keys}", ran)
 
 
@@ -148,9 +155,10 @@ def test_the_reply_is_kept_whole(attempt):
         expect_equal(model.requests[0].get(field), value, f'the request\'s "{field}"')
     expect(isinstance(got, ChatCompletionMessage), "take_turn to return the SDK's message object", got)
     is_appended = len(messages) == 2 and isinstance(messages[1], dict)
-    expect(is_appended, "one dict to be appended to the list that was passed in", messages)
+    expect(is_appended, "one new dict at the end of messages", messages)
     for field, value in got.model_dump(exclude_none=True).items():
-        expect_equal(messages[1].get(field), value, f'"{field}" in the appended message, as in the reply,')
+        kept = messages[1].get(field)
+        expect(kept == value, f'"{field}" to be {value!r} in the new message. Keep every field.', kept)
 
 
 @check
@@ -166,14 +174,14 @@ def test_loops_until_the_answer(attempt):
     ]
     model = attempt.serve(turns)
     got = outcome(attempt, model, task, {name: lambda key: table[key]}, 6)
-    expect(got == answer, f"the text of the first reply that has no calls, {answer!r}", got)
+    expect(got == answer, f"the answer {answer!r}. It is in the first reply with no calls.", got)
     sent = model.requests[-1]["messages"]
-    expect(any(m.get("content") == task for m in sent), "the last request to hold the task still", sent)
+    expect(any(m.get("content") == task for m in sent), "the task to be in the last request too", sent)
     results = {m["tool_call_id"]: decoded(m["content"]) for m in sent if m["role"] == "tool"}
     for call, value in zip(calls, table.values(), strict=True):
         what = f"the result for {call['id']} in the last request"
         expect_equal(results.get(call["id"]), {"ok": True, "data": value}, what)
-    error_of(results.get(unknown["id"]), "unknown_tool", "to be sent back for the call to an unknown tool")
+    error_of(results.get(unknown["id"]), "unknown_tool", "The model called an unknown tool. Send this back.")
 
 
 @check
@@ -186,15 +194,15 @@ def test_stops_at_the_step_limit(attempt):
         return attempt.serve([*turns, {"content": answer}])
 
     model = answering_after(limit + 3)
-    when = f"with max_steps={limit} and a model that keeps calling"
+    when = f"max_steps is {limit}. The model keeps calling tools."
     expect_raises(
         attempt.code.OutOfSteps,
         lambda: run_agent(attempt, model, task, functions, limit),
-        f"run_agent to raise OutOfSteps {when}",
+        f"run_agent to raise OutOfSteps. {when}",
     )
-    expect(len(model.requests) == limit, f"{limit} requests {when}", len(model.requests))
+    expect(len(model.requests) == limit, f"{limit} requests. {when}", len(model.requests))
     got = outcome(attempt, answering_after(limit - 1), task, functions, limit)
-    expect(got == answer, f"the answer {answer!r}, which came in reply {limit} with max_steps={limit}", got)
+    expect(got == answer, f"the answer {answer!r}. It came in reply {limit}. max_steps is {limit}.", got)
 
 
 def careful_run(attempt, fault, keys):
@@ -209,7 +217,7 @@ def careful_run(attempt, fault, keys):
         )
     except BadRequestError as error:
         got = error.body["message"]
-    expect(got == answer, f"run_careful_agent to reach the answer after the fault {fault}", got)
+    expect(got == answer, f"run_careful_agent to return {answer!r}. The fault was {fault}.", got)
     return ran, model.requests[-1]["messages"]
 
 
@@ -218,19 +226,19 @@ def test_extension_mends_ids(attempt):
     for fault in ("empty_id", "missing_id", "duplicate_ids"):
         keys = [attempt.word(), attempt.word()]
         ran, _ = careful_run(attempt, fault, keys)
-        expect_equal(ran, keys, f"the keys that the tool was called with, after the fault {fault},")
+        expect(ran == keys, f"the tool to run once for each of {keys}. The fault was {fault}.", ran)
 
 
 @check
 def test_extension_reads_empty_arguments(attempt):
     for fault in ("empty_arguments", "null_arguments"):
         ran, _ = careful_run(attempt, fault, [attempt.word()])
-        expect(ran == [None], f"the tool to run once, with no arguments, after the fault {fault}", ran)
+        expect(ran == [None], f"the tool to run once, with no arguments. The fault was {fault}.", ran)
 
 
 @check
 def test_extension_refuses_a_cut_off_call(attempt):
     whole = attempt.word()
     ran, messages = careful_run(attempt, "cut_off_arguments", [whole, attempt.word()])
-    expect(ran == [whole], f"only the call that was whole to run, with the key {whole!r}", ran)
-    error_of(decoded(messages[-1]["content"]), "bad_arguments", "for the call that was cut off")
+    expect(ran == [whole], f"the tool to run only for {whole!r}. The other call was cut off.", ran)
+    error_of(decoded(messages[-1]["content"]), "bad_arguments", "The call was cut off.")

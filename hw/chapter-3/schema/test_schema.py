@@ -19,7 +19,7 @@ def as_sent(value, what):
         return json.loads(json.dumps(value))
     except (TypeError, ValueError):
         pass
-    expect(False, f'{what} to hold only JSON values, such as "string" and not str', value)
+    expect(False, f'only JSON values in {what}. Write "string", not str.', value)
 
 
 def judge(schema, what, good, bad):
@@ -28,16 +28,22 @@ def judge(schema, what, good, bad):
     try:
         Draft202012Validator.check_schema(schema)
     except SchemaError as error:
-        expected = f"{what} to be a valid JSON Schema at {error.json_path}"
+        expected = f"{what} to be a valid JSON Schema. The fault is at {error.json_path}."
         if error.json_path.endswith(".type"):
-            expected += f", where the type's name is one of {JSON_TYPES}"
+            expected += f" A type is one of {JSON_TYPES}."
         expect(False, expected, error.instance)
     validator = Draft202012Validator(schema)
     for value in good:
         problems = [error.message for error in validator.iter_errors(value)]
-        expect(not problems, f"{what} to accept {json.dumps(value)}", "refused: " + "; ".join(problems))
+        expect(
+            not problems, f"{json.dumps(value)} to be accepted by {what}", "refused: " + "; ".join(problems)
+        )
     for value, why in bad:
-        expect(not validator.is_valid(value), f"{what} to refuse {json.dumps(value)} ({why})", "accepted")
+        expect(
+            not validator.is_valid(value),
+            f"{json.dumps(value)} to be refused by {what}. Why: {why}.",
+            "accepted",
+        )
 
 
 def plain_samples(attempt, name):
@@ -110,7 +116,7 @@ def test_plain_types(attempt):
     for annotation in (str, int, float, bool):
         name = annotation.__name__
         good, bad = plain_samples(attempt, name)
-        wrong = [(value, f"it is no {name}") for value in bad]
+        wrong = [(value, f"its type is not {name}") for value in bad]
         judge(attempt.code.type_schema(annotation), f"type_schema({name})", good, wrong)
 
 
@@ -141,7 +147,7 @@ def test_schema_follows_the_signature(attempt):
         base = {name: good[0] for name, (_, good, _) in fields.items()}
         bad = [(base | {attempt.word(): 1}, "the function has no such parameter")]
         for name, (annotation, _, wrong) in fields.items():
-            bad += [(base | {name: value}, f"{name} is no {annotation}") for value in wrong]
+            bad += [(base | {name: value}, f"{name} must be {annotation}") for value in wrong]
             bad += [(without(base, name), f"{name} is missing")]
         bad += [([], "the arguments are not an object")]
         judge(attempt.code.parameters_schema(function), f"the schema of `{heading}`", [base], bad)
@@ -169,5 +175,5 @@ def test_tool_entry(attempt):
     expect(has_shape, f"an entry like {shape}", entry)
     expect_equal(inner.get("name"), function.__name__, f'the "name" for `{heading}`')
     expect_equal(inner.get("description"), docstring, 'the "description"')
-    bad = [({name: "3"}, f"{name} is no int")]
+    bad = [({name: "3"}, f"{name} must be int")]
     judge(inner["parameters"], f'the "parameters" for `{heading}`', [{name: 3}], bad)

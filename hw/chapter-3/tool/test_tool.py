@@ -65,8 +65,7 @@ def test_reads_the_file(attempt):
             got = f"{type(error).__name__}: {error}"
     expect(
         not defaulted or (isinstance(got, dict) and got.get("content") == text),
-        'the file to be read with encoding="utf-8". With no encoding, Python uses the system\'s own: '
-        "on Chinese Windows, which this check imitates, that is GBK, and it garbles a UTF-8 file or fails",
+        'encoding="utf-8" when you read the file. Without it, Chinese Windows uses GBK. So does this check.',
         got,
     )
     expect(isinstance(got, dict) and "content" in got, 'a dict with "path" and "content"', got)
@@ -78,7 +77,7 @@ def test_reads_the_file(attempt):
 @check
 def test_reports_a_missing_file(attempt):
     name = f"{attempt.word()}.md"
-    expected = f"read_markdown({name!r}) to raise ToolError, as there is no such file"
+    expected = f"read_markdown({name!r}) to raise ToolError. There is no such file."
     got = expect_raises(ToolError, lambda: attempt.code.read_markdown(name), expected)
     expect(name in str(got), f"the error's message to name the path, {name}", str(got))
 
@@ -90,14 +89,12 @@ def test_registers_the_tool(attempt):
     registry = attempt.code.build_registry()
     expect(isinstance(registry, ToolRegistry), "build_registry to return the registry", registry)
     tools = {tool.name: tool for tool in registry.tools()}
-    expect("read_markdown" in tools, "a tool named read_markdown among the registered names", list(tools))
+    expect("read_markdown" in tools, "a tool named read_markdown in the registry", list(tools))
     description = tools["read_markdown"].description
-    expect(
-        description.strip(), "the tool to have a description: it is all that a model knows of it", description
-    )
+    expect(description.strip(), "the tool to have a description", description)
     result = registry.call("read_markdown", {"path": str(path)})
     reads = result.ok and isinstance(result.data, dict) and result.data.get("content") == text
-    expect(reads, "a call through the registry to return the file's content (see TODO 1 too)", result.content)
+    expect(reads, "registry.call to return the file's content. Check TODO 1 too.", result.content)
 
 
 @check
@@ -108,8 +105,7 @@ def test_first_turn_calls_the_tool(attempt):
     expect(is_one_call, 'a turn like {"tool_calls": [{"id": ..., "name": ..., "arguments": {...}}]}', turn)
     expect(
         "name" in calls[0] or "function" not in calls[0],
-        '"id", "name" and "arguments" side by side. The "function" level belongs to a provider\'s reply: '
-        "a scripted call leaves it out, and the scripted model adds it for you",
+        '{"id": ..., "name": ..., "arguments": ...}. A scripted call has no "function" key.',
         calls[0],
     )
     expect_equal(calls[0].get("name"), "read_markdown", 'the call\'s "name"')
@@ -118,11 +114,11 @@ def test_first_turn_calls_the_tool(attempt):
         try:
             arguments = json.loads(arguments)
         except ValueError:
-            expect(False, '"arguments" to be a dict, or valid JSON text such as json.dumps makes', arguments)
+            expect(False, '"arguments" to be a dict, or valid JSON text', arguments)
     is_path = (
         isinstance(arguments, dict) and list(arguments) == ["path"] and isinstance(arguments["path"], str)
     )
-    expect(is_path, '"arguments" to be a dict with one key, "path", whose value is a string', arguments)
+    expect(is_path, '"arguments" to be {"path": a string}, with no other key', arguments)
     note = attempt.folder / "sample_note.md"
     expect(Path(arguments["path"]) == note, "the path to be str(NOTE_PATH)", arguments["path"])
 
@@ -131,7 +127,7 @@ def test_first_turn_calls_the_tool(attempt):
 def test_answer_comes_from_the_result(attempt):
     text = fresh_text(attempt)
     answer = second_turn_text(attempt, {"ok": True, "data": {"path": "sample_note.md", "content": text}})
-    expect(text in answer, f"the answer to include the text in the tool's result, {text!r}", answer)
+    expect(text in answer, f"the answer to include {text!r}. Take it from the tool's result.", answer)
 
 
 @check
@@ -139,7 +135,7 @@ def test_answer_reports_a_failure(attempt):
     message = f'There is no file at "{attempt.word()}.md".'
     error = {"kind": "tool_error", "message": message, "retryable": False}
     answer = second_turn_text(attempt, {"ok": False, "error": error})
-    expect(message in answer, f"the answer to include the error's message, {message!r}", answer)
+    expect(message in answer, f"the answer to include {message!r}. That is the error's message.", answer)
 
 
 @check
@@ -152,4 +148,4 @@ def test_task_names_the_note(attempt):
     expect(task.replace(note, "").strip(), "the task to say what to do with the file, too", task)
     llm = HelloAgentsLLM(backend=ScriptedLLMBackend([code.call_the_tool, code.answer_from_result]))
     answer = MinimalAgent("reader", llm, tool_registry=code.build_registry()).run(task)
-    expect(text in answer, f"a whole run (TODO 1 to 5) to answer with the note's text, {text!r}", answer)
+    expect(text in answer, f"the answer to include {text!r}. This run uses TODO 1 to 5.", answer)

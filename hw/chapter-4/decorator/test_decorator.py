@@ -8,7 +8,7 @@ from minimal_agents.course.checks import check, expect, expect_equal, expect_rai
 
 
 def named(tool, name):
-    expect(isinstance(tool, BaseTool), "a tool to be returned: decorate the function, then return it", tool)
+    expect(isinstance(tool, BaseTool), "a tool. Put @tool above the function, then return it.", tool)
     expect_equal(tool.name, name, "the tool's name")
     expect(tool.description.strip(), f"{name} to have a description", tool.description)
     return tool
@@ -27,8 +27,8 @@ def refusal(tool, arguments):
     try:
         message = tool.invoke({"type": "tool_call", "id": "call_1", "name": tool.name, "args": arguments})
     except ToolException as error:
-        expect(False, "handle_tool_error to be True, so that a ToolException does not end the run", error)
-    expected = f"the call with {arguments} to fail: raise ToolException, do not return it or its text"
+        expect(False, "handle_tool_error to be True. If not, a ToolException ends the run.", error)
+    expected = f"the call with {arguments} to fail. Raise ToolException. Do not return it, or its text."
     expect(message.status == "error", expected, message.content)
     return message.text
 
@@ -51,10 +51,7 @@ def test_reading_time_describes_its_parameters(attempt):
     for name in ("pages", "pages_per_hour"):
         entry = properties.get(name, {})
         expect(entry.get("type") == "integer", f"{name} to be annotated as int", properties)
-        expected = (
-            f"{name} to have a description in the schema. @tool reads Args: only with "
-            f"parse_docstring=True, and the colon after {name} must be ':', not the full-width '：'"
-        )
+        expected = f"a description for {name}. Use parse_docstring=True. After {name}, write ':', not '：'."
         expect(entry.get("description"), expected, entry)
 
 
@@ -69,7 +66,8 @@ def test_schema_accepts_good_arguments(attempt):
             got = schema(**arguments).model_dump()
         except ValidationError as error:
             expect(False, f"{arguments} to be accepted", [(e["loc"], e["msg"]) for e in error.errors()])
-        expect_equal(got, {"limit": 3, "order": "title", **arguments}, f"{arguments}, with its defaults,")
+        wanted = {"limit": 3, "order": "title", **arguments}
+        expect(got == wanted, f"{wanted}. The arguments were {arguments}. Check your defaults.", got)
 
 
 @check
@@ -92,13 +90,14 @@ def test_search_finds_sorts_and_cuts(attempt):
         ({"keyword": word, "limit": 2, "order": "price"}, [d, b]),
         ({"keyword": attempt.word()}, []),
     ]:
-        expect_equal(tool.invoke(arguments), {"titles": titles}, f"the search for {arguments} in {prices}")
-    expected = "a limit of 11 to be refused: give the tool your args_schema"
+        got, wanted = tool.invoke(arguments), {"titles": titles}
+        expect(got == wanted, f"{wanted}. The arguments were {arguments}. The prices were {prices}.", got)
+    expected = "limit=11 to be refused. Give the tool your args_schema."
     expect_raises(ValidationError, lambda: tool.invoke({"keyword": word, "limit": 11}), expected)
     small, capital = f"art {word}", f"Zen {word}"
     tool = named(attempt.code.build_search({small: low, capital: low + 1}), "search_books")
-    what = "the titles in plain sorted() order, with capitals first (only the matching ignores case),"
-    expect_equal(tool.invoke({"keyword": word}), {"titles": [capital, small]}, what)
+    got, wanted = tool.invoke({"keyword": word}), {"titles": [capital, small]}
+    expect(got == wanted, f"{wanted}. Use plain sorted(), which puts capitals first.", got)
 
 
 @check

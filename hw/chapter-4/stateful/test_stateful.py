@@ -15,13 +15,18 @@ def call(action, title, copies):
     return {"action": action, "title": title, "copies": copies}
 
 
+def expect_items(cart, wanted, why):
+    got = getattr(cart, "items", None)
+    expect(got == wanted, f"items to be {wanted}. {why}", got)
+
+
 def refusal(tool, arguments):
     """The text of the failure that a model would be sent for this call, made as an agent makes it."""
     try:
         message = tool.invoke({"type": "tool_call", "id": "call_1", "name": tool.name, "args": arguments})
     except ToolException as error:
-        expect(False, "handle_tool_error to be True, so that a ToolException does not end the run", error)
-    expected = f"the call with {arguments} to fail: raise ToolException, do not return it or its text"
+        expect(False, "handle_tool_error to be True. If not, a ToolException ends the run.", error)
+    expected = f"the call with {arguments} to fail. Raise ToolException. Do not return it, or its text."
     expect(message.status == "error", expected, message.content)
     return message.text
 
@@ -35,7 +40,7 @@ def test_declares_its_fields(attempt):
     expect(cart.args.get("copies", {}).get("maximum") == 20, "args_schema to be CartInput", cart.args)
     expect(cart.handle_tool_error, "handle_tool_error to be True", cart.handle_tool_error)
     expect_equal(getattr(cart, "prices", None), prices, "the field prices")
-    expect_equal(getattr(cart, "items", None), {}, "the field items, in a new cart,")
+    expect_items(cart, {}, "The cart is new.")
 
 
 @check
@@ -45,8 +50,8 @@ def test_adding_is_remembered(attempt):
     cart.invoke(call("add", a, copies))
     cart.invoke(call("add", b, 1))
     expected = {"items": {a: copies + 2, b: 1}, "total_yuan": prices[a] * (copies + 2) + prices[b]}
-    what = f"the result after adding {copies} of {a}, 1 of {b} and 2 more of {a}"
-    expect_equal(cart.invoke(call("add", a, 2)), expected, what)
+    got = cart.invoke(call("add", a, 2))
+    expect(got == expected, f"{expected}. The calls added {copies} of {a}, 1 of {b}, then 2 of {a}.", got)
 
 
 @check
@@ -55,7 +60,7 @@ def test_unknown_title_changes_nothing(attempt):
     cart, missing = attempt.code.new_cart(prices), attempt.word()
     text = refusal(cart, call("add", missing, 1))
     expect(missing in text, f"the message to name the title, {missing}", text)
-    expect_equal(cart.items, {}, "items, after a refused call,")
+    expect_items(cart, {}, "A refused call must change nothing.")
 
 
 @check
@@ -64,9 +69,9 @@ def test_removes_copies(attempt):
     cart, copies = attempt.code.new_cart(prices), attempt.random.randint(3, 9)
     cart.items.update({a: copies + 2, b: 1})
     cart.invoke(call("remove", a, 2))
-    expect_equal(cart.items, {a: copies, b: 1}, f"items, after removing 2 of {copies + 2} copies of {a},")
+    expect_items(cart, {a: copies, b: 1}, f"The cart had {copies + 2} of {a}. The call removed 2.")
     cart.invoke(call("remove", a, copies))
-    expect_equal(cart.items, {b: 1}, f"items, after removing the rest of {a},")
+    expect_items(cart, {b: 1}, f"The call removed every copy of {a}.")
 
 
 @check
@@ -77,7 +82,7 @@ def test_removing_too_many_changes_nothing(attempt):
     for title, held in [(a, copies), (b, 0)]:
         text = refusal(cart, call("remove", title, held + 1))
         expect(str(held) in text, f"the message to say that the cart has {held}", text)
-        expect_equal(cart.items, {a: copies}, "items, after a refused call,")
+        expect_items(cart, {a: copies}, "A refused call must change nothing.")
 
 
 @check

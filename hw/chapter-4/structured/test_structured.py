@@ -34,7 +34,7 @@ def run(coroutine):
 def finished(result):
     if inspect.iscoroutine(result):
         result.close()
-        expected = "a value. Is an await missing, or was an async function given as func=, not coroutine=?"
+        expected = "a value. Is an await missing? An async function goes in coroutine=, not func=."
         expect(False, expected, "a coroutine that never ran")
     return result
 
@@ -43,7 +43,7 @@ def expect_parcel_tool(tool, name):
     expect(isinstance(tool, BaseTool), "a tool to be returned", tool)
     expect_equal(tool.name, name, "the tool's name")
     expect_equal(list(tool.args), ["kg"], "the parameters that the model sees")
-    expected = "101 kg to be refused: give the tool args_schema=ParcelInput"
+    expected = "101 kg to be refused. Give the tool args_schema=ParcelInput."
     expect_raises(ValidationError, lambda: run(tool.ainvoke({"kg": 101})), expected)
 
 
@@ -67,7 +67,7 @@ def test_two_way_tool(attempt):
     expect_quote_tool(tool, courier, kg)
     courier.log.clear()
     expect_equal(run(tool.ainvoke({"kg": kg})), kg * courier.rate, f"ainvoke's result for {kg} kg")
-    expect("aquote ends" in courier.log, "ainvoke to run aquote: pass it as coroutine=", courier.log)
+    expect("aquote ends" in courier.log, "ainvoke to run aquote. Pass it as coroutine=.", courier.log)
 
 
 @check
@@ -77,8 +77,9 @@ def test_finds_the_cheapest(attempt):
     couriers = [WatchedCourier(attempt, low + 5), small, best, WatchedCourier(attempt, low + 1)]
     quotes = {courier.name: courier.quote(kg) for courier in couriers}
     got = run(attempt.code.find_cheapest(couriers, kg))
-    expect_equal(got, {"courier": best.name, "yuan": kg * low}, f"the cheapest of {quotes}")
-    expected = "ToolException when every courier answers None"
+    wanted = {"courier": best.name, "yuan": kg * low}
+    expect(got == wanted, f"{wanted}. The prices were {quotes}.", got)
+    expected = "find_cheapest to raise ToolException. Every courier answered None."
     error = expect_raises(ToolException, lambda: run(attempt.code.find_cheapest([small], kg)), expected)
     expect(str(kg) in str(error), f"the message to name the weight, {kg}", str(error))
 
@@ -87,7 +88,7 @@ def test_finds_the_cheapest(attempt):
 def test_asks_all_at_once(attempt):
     log = []
     run(attempt.code.find_cheapest([WatchedCourier(attempt, rate, log=log) for rate in (3, 2, 4)], 1))
-    expected = "all three aquote calls to start before any ends. An await in a loop waits for each in turn"
+    expected = "all 3 aquote calls to start before one ends. An await in a loop runs them one by one."
     expect(log[:3] == ["aquote starts"] * 3, expected, log)
 
 
@@ -102,6 +103,6 @@ def test_cheapest_tool(attempt):
     try:
         message = run(tool.ainvoke({"type": "tool_call", "id": "1", "name": tool.name, "args": {"kg": 99}}))
     except ToolException as error:
-        expect(False, "handle_tool_error to be True, so that a ToolException does not end the run", error)
+        expect(False, "handle_tool_error to be True. If not, a ToolException ends the run.", error)
     is_failure = message.status == "error" and "99" in message.text
-    expect(is_failure, "a parcel of 99 kg to give find_cheapest's message, as a failure", message.content)
+    expect(is_failure, "a failure, with find_cheapest's message. No courier takes 99 kg.", message.content)

@@ -30,7 +30,12 @@ def opened(attempt, path):
 
 
 def sql_tools(attempt, path, table):
-    tools = attempt.code.build_sql_tools(path, [table], FakeListChatModel(responses=["unused"]))
+    try:
+        tools = attempt.code.build_sql_tools(path, [table], FakeListChatModel(responses=["unused"]))
+    except TypeError as error:
+        if "takes exactly 1 argument" in str(error):  # what calling a connection says
+            expect(False, "creator to be a function, not a connection. Put lambda: before the call.", error)
+        raise
     is_tools = isinstance(tools, list) and all(isinstance(tool, BaseTool) for tool in tools)
     expect(is_tools, "build_sql_tools to return a list of tools", tools)
     names = sorted(tool.name for tool in tools)
@@ -49,7 +54,7 @@ def test_opens_any_path(attempt):
                 rows = error
         expect(rows == [(title,)], f"to read {given.name!r}. In a URI, # and % must be escaped", rows)
     missing = attempt.folder / f"{attempt.word()}.db"
-    expected = "FileNotFoundError for a file that does not exist"
+    expected = "connect_read_only to raise FileNotFoundError. There is no such file."
     error = expect_raises(FileNotFoundError, lambda: attempt.code.connect_read_only(missing), expected)
     expect(missing.name in str(error), f"the message to name {missing.name}", str(error))
 
@@ -68,7 +73,8 @@ def test_connection_cannot_write(attempt):
 def test_sql_tools_read_the_chosen_tables(attempt):
     path, table, title = scratch_database(attempt)
     tools = sql_tools(attempt, path, table)
-    expect_equal(tools["sql_db_list_tables"].invoke({}), table, f"the tables listed, given [{table!r}],")
+    got = tools["sql_db_list_tables"].invoke({})
+    expect(got == table, f"sql_db_list_tables to list only {table!r}. tables was [{table!r}].", got)
     got = tools["sql_db_query"].invoke({"query": f"SELECT title FROM {table}"})
     expect(title in got, f"a SELECT to find {title!r}", got)
 
@@ -98,7 +104,7 @@ def test_search_uses_the_service(attempt):
         expect_equal(search.api_wrapper.api_base_url, web.endpoint["base_url"], "api_base_url")
         got = search.invoke({"query": word})
     expect(isinstance(got, dict) and "results" in got, "results. Is the key the service's api_key?", got)
-    expect_equal(len(got["results"]), most, f"the number of results, when most is {most},")
+    expect(len(got["results"]) == most, f"{most} results. Use the parameter most.", len(got["results"]))
 
 
 @check

@@ -39,7 +39,7 @@ class Conversation:
 
     def remember(self, question: str, answer: str) -> None:
         # TODO 2: Add this exchange to self.history, then keep only the latest self.max_exchanges.
-        # TODO 2：把这一问一答加入 self.history，然后只保留最近的 self.max_exchanges 轮问答。
+        # TODO 2：把这一问一答加入 self.history，然后只保留最近的 self.max_exchanges 组问答。
         # BEGIN SOLUTION: todo(2)
         self.history.append({"role": "user", "content": question})
         self.history.append({"role": "assistant", "content": answer})

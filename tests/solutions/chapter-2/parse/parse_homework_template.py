@@ -73,12 +73,11 @@ def fix_punctuation(line: str) -> str:
 
 def fix_quotes(line: str) -> str:
     # TODO 5: On an Action line, put the argument in "double quotes" if it has 'single' ones,
-    #         “curly” ones or none. Return any other line, or a call that is cut off, unchanged.
-    #         A call whose quote never closes is cut off, even if the line ends with a bracket.
-    #         So is one whose argument has no quotes, and opens more brackets than it closes.
+    #         “curly” ones or none. Return any other line, or one that does not end with ")", unchanged.
+    #         Optional: also leave a call that is cut off just after a bracket. See the brief.
     # TODO 5：如果是 Action 行，而参数用了 '单引号'、“中文引号”或没加引号，改成 "英文双引号"。
-    #         其他的行，以及没写完的调用，原样返回。引号没有闭合就算没写完，哪怕行尾正好是右括号。
-    #         参数没加引号，而其中的左括号比右括号多，也算没写完。
+    #         其他的行，以及不以 ")" 结尾的行，原样返回。
+    #         选做：恰好断在右括号之后的调用也原样返回，详见题目。
     # BEGIN SOLUTION: todo(5)
     head, _, rest = line.partition("(")
     if not (line.startswith("Action:") and rest.endswith(")")):
