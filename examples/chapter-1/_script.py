@@ -15,7 +15,7 @@ def script(messages: list[dict[str, Any]], tools: list[dict[str, Any]]) -> dict[
     """Build a reply from the messages of this request, and from nothing else."""
     question = messages[-1]["content"]
     name, now = find(messages, "name is "), find(messages, "The time is ")
-    if "Say hello" in question:
+    if "Say hello" in question or "你好" in question:
         text = "Hello! How can I help?"
     elif "My name is " in question:
         text = f"Nice to meet you, {name}."
