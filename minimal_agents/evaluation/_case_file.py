@@ -5,8 +5,7 @@ import difflib
 import io
 import json
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from typing import Any
 from minimal_agents import _json
 from minimal_agents._extras import require
 from minimal_agents.display._text import fit
-from minimal_agents.evaluation._cases import Case
+from minimal_agents.evaluation._cases import Case, heading
 from minimal_agents.toolkits.files._text import NotText, text_blocks
 
 _HEADINGS = {
@@ -22,7 +21,7 @@ _HEADINGS = {
     "tool": ("tool", "expected tool", "工具"),
     "arguments": ("arguments", "args", "expected arguments", "expected args", "parameters", "参数"),
 }
-_FIELDS = {heading: name for name, headings in _HEADINGS.items() for heading in headings}
+_FIELDS = {text: name for name, headings in _HEADINGS.items() for text in headings}
 _NOTHING = ("", "none", "null", "-", "n/a", "no call", "(no call)", "无")
 _PLAIN_PUNCTUATION = str.maketrans("“”‘’：，｛｝\xa0", "\"\"'':,{} ")
 _EXAMPLE = '{"question": "Is it raining in Oslo?", "tool": "get_weather", "arguments": {"city": "Oslo"}}'
@@ -77,8 +76,7 @@ def _json_lines(text: str) -> _Records:
                 f"line {line} is not one whole JSON object: {fit(source, 60)}\n"
                 f"Write each case like this, with double quotes and no comma before a brace:\n{_EXAMPLE}"
             )
-        fields = _fields(record, line)
-        yield line, {name: value for name, value in zip(fields, record.values(), strict=True) if name}
+        yield line, dict(zip(_fields(record, line), record.values(), strict=True))
 
 
 def _rows(text: str) -> _Records:
@@ -87,12 +85,17 @@ def _rows(text: str) -> _Records:
     for line, cells in _cells(text, delimiter, skip=header_line):
         if not any(cell.strip() for cell in cells) or cells == header:
             continue
+        if len(cells) <= fields.index("tool") and delimiter == "," and "，" in "".join(cells):
+            raise ValueError(
+                f"line {line} has too few cells. If a full-width comma (，) stands between two of them, "
+                "type an English comma (,) there. If not, add the tool, or delete the line."
+            )
         if any(cell.strip() for cell in cells[len(header) :]) or len(cells) <= fields.index("tool"):
             raise ValueError(
                 f"line {line} has {len(cells)} cell(s), and the header has {len(header)}. "
                 f"Put double quotes round a cell that has {delimiter!r} in it, and delete what is not a case."
             )
-        yield line, {name: cell for name, cell in zip(fields, cells, strict=False) if name}
+        yield line, dict(zip(fields, cells, strict=False))
 
 
 def _find_header(text: str) -> tuple[str, int, list[str]]:
@@ -100,9 +103,19 @@ def _find_header(text: str) -> tuple[str, int, list[str]]:
     for line, source in enumerate(text.split("\n", 50)[:50], 1):
         for delimiter in ",;\t|":
             cells = next(csv.reader([source[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
-            if {"question", "tool"} <= {_FIELDS.get(_heading(cell)) for cell in cells}:
+            if _is_header(cells):
                 return delimiter, line, cells
+        if (mark := re.search("[，；、]", source)) and _is_header(re.split("[,;，；、]", source)):
+            raise ValueError(
+                f"line {line} has full-width punctuation ({mark[0]}) between its columns. Switch your input "
+                "method, and put English commas (,) between the cells of every line. "
+                "Text inside a cell can stay as it is."
+            )
     raise ValueError("found no header. Put a first row of question,tool,arguments above the cases.")
+
+
+def _is_header(cells: list[str]) -> bool:
+    return {"question", "tool"} <= {_FIELDS.get(heading(cell)) for cell in cells}
 
 
 def _cells(text: str, delimiter: str, skip: int) -> Iterator[tuple[int, list[str]]]:
@@ -122,19 +135,15 @@ def _cells(text: str, delimiter: str, skip: int) -> Iterator[tuple[int, list[str
         ) from None
 
 
-def _heading(text: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).lower()))
-
-
-def _fields(headings: Iterable[str], line: int) -> list[str | None]:
-    """Our name for each heading. Others are the user's own notes, unless one looks like a slip."""
-    names = [_heading(heading) for heading in headings]
+def _fields(headings: Collection[str], line: int) -> list[str]:
+    """Our name for each heading. Others stay as they are, as the user's notes, unless one is a slip."""
+    names = [heading(text) for text in headings]
     fields = [_FIELDS.get(name) for name in names]
     if twice := [field for field in fields if field and fields.count(field) > 1]:
         raise ValueError(f"line {line} gives {twice[0]} twice. Remove or rename one.")
     if "arguments" not in fields and (slips := difflib.get_close_matches("arguments", names, cutoff=0.7)):
         raise ValueError(f"line {line} has {slips[0]!r}. If it holds the arguments, name it arguments.")
-    return fields
+    return [field or text.strip() for field, text in zip(fields, headings, strict=True)]
 
 
 def _case(line: int, record: dict[str, Any]) -> Case:
@@ -145,7 +154,9 @@ def _case(line: int, record: dict[str, Any]) -> Case:
         raise ValueError(f'line {line} needs "tool": one tool\'s name, or null if no tool fits.')
     name = None if tool is None or tool.strip().lower() in _NOTHING else tool.strip()
     question = _json.loads(_json.dumps(question.strip()))  # half a surrogate pair could not be sent
-    return Case(question, name, _arguments(line, record.get("arguments")), line)
+    filled = [key for key, value in record.items() if value is not None and str(value).strip()]
+    others = tuple(key for key in filled if key not in _HEADINGS)
+    return Case(question, name, _arguments(line, record.get("arguments")), line, _others=others)
 
 
 def _arguments(line: int, value: Any) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """A labelled question, and the check that its label makes sense for a tool set."""
 
-from collections.abc import Sequence
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -22,6 +24,8 @@ class Case:
     tool: str | None
     arguments: dict[str, Any] = field(default_factory=dict)
     line: int | None = field(default=None, compare=False)
+    # The names of its other filled cells, which only the tools can tell from a misplaced argument.
+    _others: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True)
 
 
 def accepted(label: Any) -> list[Any]:
@@ -49,6 +53,24 @@ def check_labels(cases: Sequence[Case], tools: Sequence[Tool]) -> None:
         problems[_MOST_PROBLEMS:] = [f"And {len(problems) - _MOST_PROBLEMS} more."]
     if problems:
         raise ValueError("\n".join(problems))
+
+
+def misplaced_arguments(cases: Sequence[Case], tools: Mapping[str, Tool]) -> list[str]:
+    """Columns that are named after a parameter of a case's tool, and so were likely meant as labels."""
+    found = [
+        other
+        for case in cases
+        if case.tool
+        for other in case._others
+        for name in tools[case.tool].parameters.get("properties", {})
+        if heading(name) == heading(other) and name not in case.arguments
+    ]
+    return list(dict.fromkeys(found))
+
+
+def heading(text: str) -> str:
+    """One spelling for Order ID and order_id."""
+    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).lower()))
 
 
 def _problem(case: Case, tools: dict[str, Tool]) -> str:

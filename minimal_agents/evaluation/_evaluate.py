@@ -6,7 +6,7 @@ from typing import Any
 
 from minimal_agents import HelloAgentsLLM, LLMError, Tool, Usage
 from minimal_agents.evaluation._asking import Pool, ask
-from minimal_agents.evaluation._cases import Case, check_labels
+from minimal_agents.evaluation._cases import Case, check_labels, misplaced_arguments
 from minimal_agents.evaluation._judge import Answer, judge
 from minimal_agents.evaluation._replies import SavedReplies, request_key
 from minimal_agents.evaluation._report import Report
@@ -63,4 +63,6 @@ def evaluate(
         sum(answer.usage.completion_tokens for answer in answers.values()),
     )
     reused = sum(answer.reused for answer in answers.values())
-    return Report(endpoint["model"], list(by_name), outcomes, usage, reused)
+    return Report(
+        endpoint["model"], list(by_name), outcomes, usage, reused, misplaced_arguments(cases, by_name)
+    )

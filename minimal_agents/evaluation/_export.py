@@ -23,8 +23,9 @@ def report_json(report: Report) -> dict[str, Any]:
         "usage": asdict(report.usage),
         "reused": report.reused,
         "failed": len(report.failures),
+        "cautions": report._cautions(),
         "cases": [
-            asdict(o.case)
+            {name: value for name, value in asdict(o.case).items() if not name.startswith("_")}
             | {"verdict": o.verdict, "chosen": o.chosen, "detail": o.detail}
             | {"calls": [{"name": call.name, "arguments": call.arguments} for call in o.calls]}
             for o in report.outcomes

@@ -32,6 +32,7 @@ class Report:
     outcomes: list[Outcome] = field(repr=False)
     usage: Usage
     reused: int
+    _misplaced: list[str] = field(default_factory=list, repr=False)
 
     @property
     def chooser(self) -> str:
@@ -93,6 +94,11 @@ class Report:
             cautions.append(f"Not scored: {len(self.failures)} of {len(cases)} cases got no whole reply.")
         if untested := [name for name in self.tools if all(case.tool != name for case in cases)]:
             cautions.append(f"No case calls for {', '.join(untested)}.")
+        for name in self._misplaced:
+            cautions.append(
+                f"The column {name!r} was ignored, though a parameter has that name. "
+                'To score it, move its values into `arguments`, as JSON like {"city": "Oslo"}.'
+            )
         if not any(case.arguments for case in cases):
             cautions.append("No case has anything under `arguments`, so any that are valid count as right.")
         if repeats := len(cases) - len({case.question for case in cases}):

@@ -5,8 +5,10 @@ import pytest
 from support import ROOT, needs
 
 from minimal_agents.course._tool_set import read_tool_set
-from minimal_agents.evaluation import Case, lint, read_cases
+from minimal_agents.evaluation import Case, evaluate, lint, read_cases
 from minimal_agents.evaluation._cases import check_labels
+from minimal_agents.evaluation._export import report_json
+from minimal_agents.offline.baseline import connect_baseline
 
 EXAMPLES = ROOT / "examples/chapter-11"
 CASES = [Case("北京今天的天气怎么样, 会下雨吗?", "weather", {"city": "北京"}), Case("Hi", None)]
@@ -39,6 +41,10 @@ def test_every_form_gives_the_same_cases(name, tmp_path):
     ("text", "message"),
     [
         ("a,b\n1,2", "found no header"),
+        ("问题，工具，参数\n下雨吗，weather，", "line 1 has full-width punctuation"),
+        ("My cases\nquestion,tool，arguments\n", "line 2 has full-width punctuation"),
+        ("question,tool\n下雨吗，weather", "line 2 has too few cells. If a full-width comma"),
+        ("你好，世界\n", "found no header"),
         ("question,tool\n", "has no cases"),
         ("question,tool,tool\n", "gives tool twice"),
         ("question,tool,argumnets\nHi,t,{}", "name it arguments"),
@@ -56,6 +62,25 @@ def test_a_doubtful_file_is_refused_with_its_line(text, message, tmp_path):
     (tmp_path / "cases.csv").write_bytes(text.encode())
     with pytest.raises(ValueError, match=message):
         read_cases(tmp_path / "cases.csv")
+
+
+def test_a_column_named_after_a_parameter_is_pointed_out(tmp_path):
+    (tmp_path / "cases.csv").write_text(
+        "question,tool,arguments,Order ID,city,topic,note\n"
+        "Has A2210 shipped?,track_order,,A2210,,tracking,mine\n"  # topic is another tool's
+        "Cancel A1025.,cancel_order,,A1025,,,\n"
+        "Your store in Beijing?,find_store,{'city': 'Beijing'},,Beijing,,\n"  # it is labelled too
+        "你好，在吗,none,,,,,\n",
+        encoding="utf-8",
+    )
+    with connect_baseline(offline=True) as endpoint:
+        report = evaluate(
+            read_tool_set(EXAMPLES / "shop_tools.py"), read_cases(tmp_path / "cases.csv"), endpoint
+        )
+    assert re.findall("The column '(.*?)' was ignored", str(report)) == ["Order ID"]
+    record = report_json(report)
+    assert any("'Order ID' was ignored" in caution for caution in record["cautions"])
+    assert "_others" not in record["cases"][0]
 
 
 def test_the_shipped_cases_fit_the_shipped_tools():
