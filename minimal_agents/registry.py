@@ -91,8 +91,8 @@ class ToolRegistry:
         except ToolError as error:
             return ToolResult.failure(error.kind, str(error), error.retryable, error.retry_after)
         except (Exception, SystemExit) as error:
-            passing = isinstance(error, TimeoutError | ConnectionError)
-            return ToolResult.failure("exception", f"{type(error).__name__}: {error}", passing)
+            transient = isinstance(error, TimeoutError | ConnectionError)
+            return ToolResult.failure("exception", f"{type(error).__name__}: {error}", transient)
         return self._result_of(data)
 
     def _result_of(self, data: Any) -> ToolResult:

@@ -61,11 +61,13 @@ class LangChainToolkit:
 
     def __init__(self, tools: Iterable[BaseTool], *, read_only: Iterable[str] = ()) -> None:
         self._tools = [tools] if isinstance(tools, BaseTool) else list(tools)
-        self._read_only = {read_only} if isinstance(read_only, str) else set(read_only)
+        self._read_only = [read_only] if isinstance(read_only, str) else list(read_only)
+        if not all(isinstance(name, str) for name in self._read_only):
+            raise TypeError("read_only takes the names of tools, such as [tool.name for tool in readers].")
         if not all(isinstance(tool, BaseTool) for tool in self._tools):
             raise TypeError("LangChainToolkit takes LangChain tools. For a toolkit, pass its .get_tools().")
         names = [tool.name for tool in self._tools]
-        if unknown := self._read_only - set(names):
+        if unknown := set(self._read_only) - set(names):
             raise ValueError(
                 f"read_only names {', '.join(sorted(unknown))}, but there are only {', '.join(names)}."
             )

@@ -1,4 +1,4 @@
-"""Retries: only for passing failures, with growing waits, and never for a tool with side effects."""
+"""Retries: only for transient failures, with growing waits, and never for a tool with side effects."""
 
 import random
 

@@ -14,13 +14,19 @@ class Failure(LLMError):
     """An LLMError that also knows whether asking again could help."""
 
     def __init__(
-        self, cause: str, cure: str = "", *, words: str = "", status: int | None = None, passing: bool = False
+        self,
+        cause: str,
+        cure: str = "",
+        *,
+        words: str = "",
+        status: int | None = None,
+        transient: bool = False,
     ) -> None:
         with_status = f" (status {status})" if status else ""
         said = f"The provider said{with_status}: {redact(words)[:600]}"
         lines = [redact(cause), said if words or status else "", redact(cure)]
         super().__init__("\n".join(filter(None, lines)), status=status)
-        self.passing = passing
+        self.transient = transient
 
 
 _RATE_LIMIT = ("You have hit the provider's rate limit.", "Wait a minute and try again.")
@@ -109,13 +115,13 @@ def refusal(status: int, body: str) -> Failure:
     if "scripted_model_error" in body:  # ours, and already worded
         return Failure(f"The scripted model refused the request: {words}")
     if status == 408 or status in range(502, 505):
-        return Failure(*_SERVER_FAULT, words=words, status=status, passing=True)
+        return Failure(*_SERVER_FAULT, words=words, status=status, transient=True)
     evidence = body if body.lstrip().startswith("<") else f"{words}\n{body}"
-    for pattern, statuses, cause, cure, passing in _CAUSES:
+    for pattern, statuses, cause, cure, transient in _CAUSES:
         if status in statuses or (pattern and re.search(pattern, evidence, re.IGNORECASE)):
-            return Failure(cause, cure, words=words, status=status, passing=passing and status != 200)
+            return Failure(cause, cure, words=words, status=status, transient=transient and status != 200)
     if status >= 500:
-        return Failure(*_SERVER_FAULT, words=words, status=status, passing=True)
+        return Failure(*_SERVER_FAULT, words=words, status=status, transient=True)
     if status == 200:
         cure = "Try again. If it keeps happening, check LLM_BASE_URL and LLM_MODEL_ID."
         return Failure("The provider sent an error, or no usable reply.", cure, words=words, status=status)
@@ -135,7 +141,7 @@ def no_answer(error: BaseException, provider: Provider) -> Failure:
             f"or add {provider.host} to NO_PROXY. If the proxy works, check LLM_BASE_URL."
         )
         return Failure(
-            f"Could not reach {provider.host} through the proxy {proxy} ({detail}).", cure, passing=True
+            f"Could not reach {provider.host} through the proxy {proxy} ({detail}).", cure, transient=True
         )
     if "CERTIFICATE" in detail.upper():
         cure = "Check your clock. If your network inspects HTTPS, point SSL_CERT_FILE at its certificate."
@@ -143,7 +149,7 @@ def no_answer(error: BaseException, provider: Provider) -> Failure:
     cure = "Start the model's server, and check the port in LLM_BASE_URL."
     if not provider.is_local:
         cure = "Check LLM_BASE_URL and your network. Some networks reach this provider only through a proxy."
-    return Failure(f"Could not reach {provider.address} ({detail}).", cure, passing=True)
+    return Failure(f"Could not reach {provider.address} ({detail}).", cure, transient=True)
 
 
 def proxy_for(provider: Provider) -> str | None:

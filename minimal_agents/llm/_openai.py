@@ -49,7 +49,7 @@ class OpenAIBackend:
             wait = _wait(attempt, headers)
             attempt += 1
             # Text that was already shown cannot be taken back, so that reply is not asked for again.
-            if shown or not failure.passing or attempt > self._max_retries or wait is None:
+            if shown or not failure.transient or attempt > self._max_retries or wait is None:
                 raise failure
             sleep(wait)
 

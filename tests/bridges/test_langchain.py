@@ -162,6 +162,8 @@ def test_side_effects_are_assumed_unless_denied_and_survive_a_round_trip():
         assert bridged(*to_langchain(registry_of(add, side_effects=marked))).has_side_effects("add") is marked
     with pytest.raises(ValueError, match="read_only names sum"):
         bridged(lc.tool(add), read_only=["sum"])
+    with pytest.raises(TypeError, match="names of tools"):
+        bridged(lc.tool(add), read_only=[lc.tool(add)])
     with pytest.raises(TypeError, match="get_tools"):
         bridged(add)
 

@@ -229,7 +229,8 @@ def test_a_bad_answer_costs_only_its_own_marks(grade, hand_in, homework, monkeyp
         "floods": "while True: print('x' * 999)",
         "grows": "import time; data = b'x' * 400_000_000; time.sleep(9)",
         "hangs": "while True: pass",
-        "leaves": "import subprocess, sys; child = subprocess.Popen([sys.executable, '-c', 'while 1: pass'])\n"
+        "leaves": "import subprocess, sys\n"
+        "child = subprocess.Popen([sys.executable, '-c', 'while 1: pass'])\n"
         f"open({str(record)!r}, 'w').write(str(child.pid))",
         "meddles": "import minimal_agents.course.checks as c; c.Attempt.word = lambda self: 1 / 0",
     }

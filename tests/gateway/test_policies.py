@@ -230,7 +230,7 @@ def test_retry_after_is_honoured_or_else_there_is_no_retry(asked, slept, outcome
 @pytest.mark.parametrize(
     ("error", "attempts"), [(ToolError("No."), 1), (KeyError(), 1), (ConnectionError(), 3)]
 )
-def test_only_passing_failures_are_retried(error, attempts):
+def test_only_transient_failures_are_retried(error, attempts):
     search = service(error)
     guarded(search, retries=2)[0].call("search")
     assert search.calls == attempts
@@ -282,7 +282,7 @@ def test_a_model_that_repeats_itself_is_told_to_try_another_way():
     assert all(gateway.call("search").ok for _ in range(5))  # outside a run, nobody is stuck
 
 
-def test_trying_again_after_a_passing_failure_is_no_repeat():
+def test_trying_again_after_a_transient_failure_is_no_repeat():
     gateway, _ = guarded(service(BUSY, BUSY, BUSY, "found"))
     with run_context("task", caller="a"):
         assert [gateway.call("search").ok for _ in range(4)] == [False, False, False, True]

@@ -108,7 +108,7 @@ def test_any_other_body_is_an_llm_error(provider, body):
         HelloAgentsLLM("m", base_url=provider(Response(200, "application/json", [body]))).chat(HELLO)
 
 
-def test_passing_failures_are_retried_with_growing_waits(waits):
+def test_transient_failures_are_retried_with_growing_waits(waits):
     turns = [misbehave("rate_limit"), misbehave("overloaded"), echo_last, *[misbehave("overloaded")] * 4]
     with OfflineModel(turns) as model:
         llm = HelloAgentsLLM(**model.endpoint)
@@ -148,7 +148,7 @@ def test_a_dead_server_and_a_silent_one(dead_port, provider, waits):
 
 
 @pytest.mark.parametrize(
-    ("status", "body", "cause", "passing"),
+    ("status", "body", "cause", "transient"),
     [
         (429, {"error": {"message": "Check your plan.", "code": "insufficient_quota"}}, "balance", False),
         (429, {"error": {"message": "账户已欠费"}}, "balance", False),
@@ -169,10 +169,10 @@ def test_a_dead_server_and_a_silent_one(dead_port, provider, waits):
         (502, "<html><h1>Bad Gateway</h1></html>", "overloaded", True),
     ],
 )
-def test_the_cause_is_found_under_any_status(status, body, cause, passing):
+def test_the_cause_is_found_under_any_status(status, body, cause, transient):
     failure = refusal(status, body if isinstance(body, str) else json.dumps(body))
     assert cause in str(failure).splitlines()[0]
-    assert failure.passing is passing
+    assert failure.transient is transient
 
 
 def test_a_key_that_the_provider_echoes_is_hidden(provider):

@@ -122,7 +122,7 @@ def test_a_date_to_wait_for_becomes_seconds(client, server):
     ["", "<html>", "null", "[]", "{}", '{"results": [1]}', '{"results": [{"url": 5}]}', "[" * 9999, b"\xff"],
     ids=lambda body: repr(body[:20]),
 )
-def test_junk_is_a_passing_failure(client, server, body):
+def test_junk_is_a_transient_failure(client, server, body):
     error = error_of(client, server, Response(200, "application/json", [body]))
     assert error.retryable and "could not be read" in str(error)
 

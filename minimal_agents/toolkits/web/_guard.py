@@ -93,8 +93,8 @@ class Guard:
         try:
             answers = within(seconds, asyncio.to_thread(self._resolver, host))
         except (OSError, UnicodeError) as error:
-            is_passing = isinstance(error, TimeoutError) or getattr(error, "errno", 0) == socket.EAI_AGAIN
-            if is_passing and not proxy:
+            is_transient = isinstance(error, TimeoutError) or getattr(error, "errno", 0) == socket.EAI_AGAIN
+            if is_transient and not proxy:
                 raise ToolError(f"Looking up {host} failed for now. Try again.", True) from None
             return []
         return [ip_address(answer) for answer in dict.fromkeys(answers)]

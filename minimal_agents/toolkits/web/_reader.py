@@ -64,8 +64,8 @@ class PageReader:
             if 200 <= reply.status < 300:
                 return url, reply
             if reply.status not in _REDIRECTS or "location" not in reply.headers:
-                is_passing = reply.status in (408, 429) or reply.status >= 500
-                raise failure(url.host, reply, None if is_passing else _NO_PAGE)
+                is_transient = reply.status in (408, 429) or reply.status >= 500
+                raise failure(url.host, reply, None if is_transient else _NO_PAGE)
             url = parse(reply.headers["location"], base=url)
         raise ToolError(f"The page redirects more than {_MOST_REDIRECTS} times. Use another page.")
 
