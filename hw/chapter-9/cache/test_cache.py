@@ -1,7 +1,7 @@
 """The autograder for homework 9.2. It hands your code a ManualClock, so nothing really waits."""
 
 from minimal_agents import Tool, ToolError, ToolRegistry, ToolResult
-from minimal_agents.course.checks import check, expect, expect_equal
+from minimal_agents.course.checks import check, expect
 from minimal_agents.gateway import ManualClock
 
 
@@ -29,6 +29,10 @@ class Bench:
         result = self.cache.call(name, dict(self.arguments), question)
         expect(isinstance(result, ToolResult), "call to return a ToolResult", result)
         return result.data if result.ok else "a failure"
+
+
+def expect_data(got, wanted, why):
+    expect(got == wanted, f"{wanted!r} from call. {why}", got)
 
 
 @check
@@ -67,7 +71,8 @@ def test_spots_a_question_about_what_is_new(attempt):
 def test_each_tool_has_its_lifetime(attempt):
     bench = Bench(attempt)
     cache, arguments, ttl = bench.cache, bench.arguments, bench.ttl
-    expect_equal(cache.look_up("search", arguments), None, "look_up in an empty cache")
+    got = cache.look_up("search", arguments)
+    expect(got is None, "None from look_up. The cache is empty", got)
     results = {name: ToolResult.success(attempt.word()) for name in ("search", "visit")}
     for name, result in results.items():
         cache.store(name, arguments, result)
@@ -75,46 +80,44 @@ def test_each_tool_has_its_lifetime(attempt):
     for name, age in [("search", ttl - 1), ("search", ttl), ("visit", ttl), ("visit", ttl * 10)]:
         bench.clock.sleep(start + age - bench.clock.now())
         lifetime = ttl if name == "search" else ttl * 10
-        what = f"look_up for {name}, whose lifetime is {lifetime} s, {age} s after it was stored,"
-        expect_equal(cache.look_up(name, arguments), results[name] if age < lifetime else None, what)
+        got, wanted = cache.look_up(name, arguments), results[name] if age < lifetime else None
+        why = f"The entry for {name} is {age} s old. Its lifetime is {lifetime} s"
+        expect(got == wanted, f"{'the stored result' if age < lifetime else None} from look_up. {why}", got)
     cache.store("calc", arguments, ToolResult.success(1))
-    expect_equal(cache.look_up("calc", arguments), None, "look_up for a tool that is not in ttls")
+    got = cache.look_up("calc", arguments)
+    expect(got is None, "None from look_up. calc is not in ttls, so its lifetime is 0", got)
 
 
 @check
 def test_a_hit_saves_a_call(attempt):
     bench = Bench(attempt)
-    expect_equal(bench.ask(), "run 1", "the first call's data")
+    expect_data(bench.ask(), "run 1", "This is the first call")
     bench.clock.sleep(bench.ttl - 1)
-    expect_equal(bench.ask(), "run 1", "the data of an equal call, a second before the lifetime ends,")
-    expect_equal(bench.runs, 1, "the number of times that the tool has run, after a miss and a hit,")
+    expect_data(bench.ask(), "run 1", "The same call is stored, and has 1 s left to live")
+    expect(bench.runs == 1, "1 run of the tool. The second call was a hit, and must not run it", bench.runs)
     bench.clock.sleep(2)
-    expect_equal(bench.ask(), "run 2", "the data once the lifetime is over (a hit must not extend it)")
-    expect_equal(bench.ask(), "run 2", "the data of the call after that")
+    expect_data(bench.ask(), "run 2", "The lifetime is over. A hit must not make it longer")
+    expect_data(bench.ask(), "run 2", "The old entry ran out, and the new result must be stored")
 
 
 @check
 def test_failures_and_side_effects_are_not_reused(attempt):
     bench = Bench(attempt)
     bench.down = True
-    expect_equal(bench.ask(), "a failure", "the outcome while the service is down")
+    expect_data(bench.ask(), "a failure", "The service is down")
     bench.down = False
-    expect_equal(bench.ask(), "run 2", "the data once the service is back (a failure must not be stored)")
+    expect_data(bench.ask(), "run 2", "The service works again. Do not store a failure")
     bench = Bench(attempt)
     got = [bench.ask("send"), bench.ask("send")]
-    expect_equal(
-        got, ["run 1", "run 2"], "two equal calls to a tool with side effects, though it is in ttls,"
-    )
+    expect_data(got, ["run 1", "run 2"], "A tool with side effects runs every time, even if it is in ttls")
 
 
 @check
 def test_a_fresh_question_renews_the_entry(attempt):
     bench = Bench(attempt)
     bench.ask()
-    expect_equal(bench.ask(question="What is the latest?"), "run 2", "the data for 'What is the latest?'")
-    expect_equal(bench.ask(), "run 2", "the data for an ordinary question, after that renewal,")
+    expect_data(bench.ask(question="What is the latest?"), "run 2", "The question has 'latest': run the tool")
+    expect_data(bench.ask(), "run 2", "The last question had 'latest'. Its result must replace the old one")
     bench.down = True
-    expect_equal(
-        bench.ask(question="今天呢"), "a failure", "the outcome for '今天呢' while the service is down"
-    )
-    expect_equal(bench.ask(), "run 2", "the data for an ordinary question (a failure leaves the entry alone)")
+    expect_data(bench.ask(question="今天呢"), "a failure", "The question has '今天', and the service is down")
+    expect_data(bench.ask(), "run 2", "The last call failed. That must not change the stored entry")

@@ -19,14 +19,14 @@ def make_gate(attempt, limiter, allowed):
 
 
 def expect_admitted(got, what):
-    expect(got is None, f"admit to return None for {what}", getattr(got, "content", got))
+    expect(got is None, f"None from admit. {what}", getattr(got, "content", got))
 
 
 def expect_refused(got, kind, what):
     refused = isinstance(got, ToolResult) and not got.ok and got.error["kind"] == kind
-    expect(refused, f"a ToolResult.failure of kind {kind!r} for {what}", getattr(got, "content", got))
+    expect(refused, f"a {kind!r} failure. {what}", getattr(got, "content", got))
     retryable = kind == "rate_limited"
-    expect_equal(got.error["retryable"], retryable, f"the {kind} failure's retryable")
+    expect(got.error["retryable"] == retryable, f"retryable={retryable} for {kind!r}", got.error["retryable"])
 
 
 @check
@@ -45,7 +45,7 @@ def test_window_slides(attempt):
         given = list(times)
         got = attempt.code.seconds_to_wait(given, now, rate, window)
         expect_equal(got, wanted, f"seconds_to_wait({times}, now={now}, rate={rate}, window={window})")
-        expect_equal(given, times, "times, which must be left as it was,")
+        expect(given == times, f"times to stay {times}. Do not change the list", given)
 
 
 @check
@@ -54,29 +54,30 @@ def test_rate_limit_says_when_to_return(attempt):
     limiter, clock = make_limiter(attempt, rate, window)
     gap = 2.125  # a real clock gives no whole seconds either
     for number in range(1, rate + 1):
-        expect_admitted(limiter.admit("reader", "search"), f"call {number}, with rate={rate}")
+        expect_admitted(limiter.admit("reader", "search"), f"This is call {number}, and rate={rate}")
         clock.sleep(gap)
     got = limiter.admit("reader", "search")
-    what = f"call {rate + 1}, with rate={rate}. Each admitted call must be remembered in self.times"
+    what = f"This is call {rate + 1}, and rate={rate}. Keep the time of each admitted call in self.times"
     expect_refused(got, "rate_limited", what)
     wait = window - gap * rate
-    expect_equal(
-        got.retry_after, wait, f"retry_after, {gap * rate} s after the first call with window={window},"
-    )
+    why = f"The first call was {gap * rate} s ago, and window={window}"
+    expect(got.retry_after == wait, f"retry_after={wait}. {why}", got.retry_after)
     clock.sleep(wait)
-    what = "a call made exactly retry_after seconds later. A refused call must not be counted"
+    what = "The caller has waited exactly retry_after seconds. Do not count a refused call"
     expect_admitted(limiter.admit("reader", "search"), what)
-    expect_refused(limiter.admit("reader", "search"), "rate_limited", "another call then: only one has left")
+    ages = [window - gap * number for number in range(1, rate)] + [0]
+    what = f"The calls in the window are {ages} s old. rate={rate} and window={window}"
+    expect_refused(limiter.admit("reader", "search"), "rate_limited", what)
 
 
 @check
 def test_callers_and_tools_are_counted_apart(attempt):
     limiter, _ = make_limiter(attempt, rate=1)
     one, other = attempt.word(), attempt.word()
-    expect_admitted(limiter.admit(one, "search"), "the very first call")
-    expect_admitted(limiter.admit(other, "search"), "another caller's first search, with rate=1")
-    expect_admitted(limiter.admit(one, "visit"), "the first caller's first call to another tool, with rate=1")
-    expect_refused(limiter.admit(one, "search"), "rate_limited", "the first caller's second search")
+    expect_admitted(limiter.admit(one, "search"), "This is the very first call")
+    expect_admitted(limiter.admit(other, "search"), "This caller is new. Count each caller apart")
+    expect_admitted(limiter.admit(one, "visit"), "This tool is new. Count each tool apart")
+    expect_refused(limiter.admit(one, "search"), "rate_limited", "This caller searched before, and rate=1")
 
 
 @check
@@ -85,16 +86,18 @@ def test_quota_does_not_come_back(attempt):
     limiter, clock = make_limiter(attempt, rate=1, quota=quota)
     for number in range(1, quota + 1):
         clock.sleep(600)
-        what = f"admitted call {number}, with quota={quota}. Refused calls use no quota"
+        what = f"{number - 1} calls were admitted so far, and quota={quota}. Refused calls use no quota"
         expect_admitted(limiter.admit("reader", "search"), what)
         got = limiter.admit("reader", "search")
         if number < quota:
-            expect_refused(got, "rate_limited", "a second call at the same moment, with rate=1")
+            expect_refused(got, "rate_limited", "Two calls came at the same time, and rate=1")
     clock.sleep(86_400)
-    what = f"a call a day after quota={quota} ran out. Calls that have left the window still count"
+    what = f"quota={quota} was used up a day ago. Old calls still count for the quota"
     expect_refused(limiter.admit("reader", "search"), "quota_exceeded", what)
-    expect_refused(got, "quota_exceeded", "a call that is over both the quota and the rate")
-    expect_admitted(limiter.admit("writer", "search"), "another caller, who has a quota of their own")
+    expect_refused(
+        got, "quota_exceeded", "The call is over both the quota and the rate. Check the quota first"
+    )
+    expect_admitted(limiter.admit("writer", "search"), "This caller is new, and has a quota of their own")
 
 
 @check
@@ -103,13 +106,14 @@ def test_permission_comes_first(attempt):
     limiter, _ = make_limiter(attempt, rate=1, quota=1)
     gate, ran = make_gate(attempt, limiter, {caller: ["search"]})
     for who, name, what in [
-        (caller, "send", "a tool not in the caller's list"),
-        ("guest", "search", "a guest"),
+        (caller, "send", "The tool is not in the caller's list"),
+        ("guest", "search", "The caller has no list in allowed"),
     ]:
         expect_refused(gate.call(who, name, {"query": "tea"}), "forbidden", what)
-        expect(not ran, "a forbidden call not to run the tool", "it ran")
+        expect(not ran, "no run of the tool. The call is forbidden", "it ran")
         expect_admitted(
-            limiter.admit(who, name), "a first call. The forbidden one must not use up the limits"
+            limiter.admit(who, name),
+            "A forbidden call must not count. Check permission before you call admit",
         )
 
 
@@ -121,6 +125,6 @@ def test_only_admitted_calls_run(attempt):
     got = gate.call(caller, "search", {"query": query})
     expect(isinstance(got, ToolResult) and got.data == query, f"the tool's result, with data {query!r}", got)
     expect_refused(
-        gate.call(caller, "search", {"query": "more"}), "rate_limited", "a second call, with rate=1"
+        gate.call(caller, "search", {"query": "more"}), "rate_limited", "This is the second call, and rate=1"
     )
-    expect_equal(ran, [query], "the queries that reached the tool, after one admitted call and one refused,")
+    expect(ran == [query], f"only {[query]} to reach the tool. The second call was refused", ran)
