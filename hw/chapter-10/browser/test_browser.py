@@ -33,7 +33,7 @@ def clicked():
 
 def expect_mentions(error, *parts):
     for part in parts:
-        expect(part in str(error).lower(), f"the error's message to mention {part!r}", str(error))
+        expect(part in str(error).lower(), f"{part!r} in the error's message", str(error))
 
 
 @check
@@ -41,14 +41,15 @@ def test_find_lists_usable_buttons(attempt):
     first, second, off, unseen = (attempt.word() for _ in range(4))
     html = f"{button(first)}<a href='#'>a link</a>{button(off, 'disabled')}{button(unseen, 'hidden')}"
     got = run(tools_on(attempt, html + button(second)).find())
-    expect_equal(got, [first, second], f"find(), where {off} is disabled and {unseen} is hidden,")
+    wanted = [first, second]
+    expect(got == wanted, f"{wanted} from find(). {off!r} is disabled, and {unseen!r} is hidden", got)
 
 
 @check
 def test_click_takes_the_exact_name(attempt):
     name = attempt.word()
     run(tools_on(attempt, button(f"{name} all") + button(name, "disabled") + button(name)).click(name))
-    expect_equal(clicked(), f"[{name}]", f"what click({name!r}) clicked")
+    expect(clicked() == f"[{name}]", f"one click, on [{name}]. The name must match exactly", clicked())
 
 
 @check
@@ -56,11 +57,11 @@ def test_failed_click_explains_itself(attempt):
     missing, twice, off, usable = (attempt.word() for _ in range(4))
     tools = tools_on(attempt, button(twice) * 2 + button(off, "disabled") + button(usable))
     for name, why in [(missing, "no button"), (twice, "two buttons"), (off, "only a disabled button")]:
-        expected = f"click to raise ToolError for the name of {why}"
+        expected = f"ToolError from click({name!r}). The page has {why} with that name"
         error = expect_raises(ToolError, lambda name=name: run(tools.click(name)), expected)
         expect_mentions(error, "click", name, twice, usable)
-        expect_equal(error.retryable, False, "the error's retryable")
-        expect_equal(clicked(), "", "what a failed click clicked")
+        expect_equal(error.retryable, False, "error.retryable")
+        expect(not clicked(), "no click. When click fails, it must press nothing", clicked())
 
 
 @check
@@ -72,20 +73,22 @@ def test_wait_returns_when_the_text_shows(attempt):
     try:
         run(tools.wait(text, 10))
     except ToolError as error:
-        expected = f"wait({text!r}, 10) to return, as the text shows after 0.15 s, below a hidden copy"
-        expect(False, f"{expected}. Do you skip hidden text, and give Playwright milliseconds?", str(error))
+        expected = (
+            f"wait({text!r}, 10) to return. The text shows after 0.15 s. The page also has a hidden copy"
+        )
+        expect(False, f"{expected}. Skip hidden text. Give Playwright milliseconds", str(error))
     shown = wait_for(tab().inner_text("body"))
-    expect(text in shown, f"wait to return only once {text!r} is on the page", shown)
+    expect(text in shown, f"{text!r} on the page. wait returned too early", shown)
 
 
 @check
 def test_wait_gives_up_and_says_what_it_saw(attempt):
     text, shown = attempt.word(), attempt.word()
     tools = tools_on(attempt, f"<p>{shown}</p><p hidden>{text}</p>")
-    expected = "wait to raise ToolError for a text that stays hidden"
+    expected = "ToolError from wait. The text stays hidden"
     error = expect_raises(ToolError, lambda: run(tools.wait(text, 0.05)), expected)
     expect_mentions(error, "wait", text, shown)
-    expect_equal(error.retryable, True, "the error's retryable")
+    expect_equal(error.retryable, True, "error.retryable")
 
 
 @check

@@ -1,6 +1,6 @@
 """The autograder for homework 10.2. It needs no browser, and a function plays the user."""
 
-from minimal_agents import Tool, ToolRegistry, ToolResult
+from minimal_agents import Tool, ToolError, ToolRegistry, ToolResult
 from minimal_agents.course.checks import check, expect, expect_equal, expect_raises
 
 
@@ -18,6 +18,8 @@ class Setting:
 
     def run(self, text):
         self.ran.append(text)
+        if text == "fail":
+            raise ToolError("Cannot read line 2 of the notes: Library card 4417")
         return text
 
     def ask(self, text):
@@ -33,13 +35,13 @@ class Setting:
 
 def expect_ran(got, text, what):
     worked = isinstance(got, ToolResult) and got.data == text
-    expect(worked, f"the tool's own result for {what}", getattr(got, "content", got))
+    expect(worked, f"the tool's own result. {what}", getattr(got, "content", got))
 
 
 def expect_denied(got, what):
     denied = isinstance(got, ToolResult) and not got.ok and got.error["kind"] == "denied"
-    expect(denied, f"a ToolResult.failure of kind 'denied' for {what}", getattr(got, "content", got))
-    expect_equal(got.error["retryable"], False, "the denied failure's retryable")
+    expect(denied, f"a 'denied' failure. {what}", getattr(got, "content", got))
+    expect(not got.error["retryable"], "retryable=False for 'denied'", got.error["retryable"])
 
 
 def asked(attempt, name, arguments):
@@ -54,9 +56,12 @@ def test_only_keeps_the_named_tools(attempt):
     got = attempt.code.only(s.registry, [s.writer, s.plain])
     expect(isinstance(got, ToolRegistry), "only to return a ToolRegistry", got)
     kept = {tool.name: tool.side_effects for tool in got.tools()}
-    expect_equal(kept, {s.writer: True, s.plain: False}, "the new registry's tools and their side_effects")
-    expect_ran(got.call(s.plain, {"text": missing}), missing, "a tool that was kept")
-    expect_equal(len(s.registry.tools()), 4, "the number of tools in the original registry")
+    wanted = {s.writer: True, s.plain: False}
+    expect(kept == wanted, f"{wanted} in the new registry. Each tool must keep its side_effects", kept)
+    expect_ran(got.call(s.plain, {"text": missing}), missing, "A tool that was kept must still work")
+    expect(
+        len(s.registry.tools()) == 4, "4 tools in the old registry. Do not change it", len(s.registry.tools())
+    )
     error = expect_raises(
         ValueError,
         lambda: attempt.code.only(s.registry, [s.plain, missing]),
@@ -86,8 +91,10 @@ def test_question_spells_out_the_invisible(attempt):
     shown = [asked(attempt, "send", {"to": before + gap + after}) for gap in ("", " ")]
     for char in "\n\r\x1b\u200b\u202e":
         got = asked(attempt, "send", {"to": before + char + after})
-        expect(got.isprintable(), f"one line, in which {char!a} is spelled out", got)
-        expect(got not in shown, f"{char!a} to be spelled out in its own way, not dropped or replaced", got)
+        expect(got.isprintable(), f"one line that shows {char!a} as an escape. Use ascii(char)", got)
+        expect(
+            got not in shown, f"an escape for {char!a}. Do not drop it, or put a space or ? in its place", got
+        )
         shown.append(got)
 
 
@@ -98,23 +105,23 @@ def test_who_needs_approval(attempt):
     for seen, wanted in [(False, [s.writer]), (True, [s.writer, s.outbound])]:
         guard.has_seen_private = seen
         got = [tool.name for tool in s.registry.tools() if guard.needs_approval(tool.name)]
-        expect_equal(got, wanted, f"the tools that need approval when has_seen_private is {seen}")
+        expect(got == wanted, f"only {wanted} to need approval. has_seen_private is {seen}", got)
 
 
 @check
 def test_a_yes_holds_for_one_call(attempt):
     s, text = Setting(attempt, True, False), attempt.word()
     guard = s.guard()
-    expect_ran(guard.call(s.plain, {"text": "look"}), "look", "a call that needs no approval")
-    expect_equal(s.questions, [], "the questions asked about it")
+    expect_ran(guard.call(s.plain, {"text": "look"}), "look", "This call needs no approval")
+    expect(not s.questions, "no question. This call needs no approval", s.questions)
     got = guard.call(s.writer, {"text": text})
     expect(
         s.questions,
-        "self.ask to be called with one text, question(name, arguments)",
-        "no question reached the user. An except may be hiding a mistake in that line",
+        "a call of self.ask(question(name, arguments))",
+        "no question was asked. An except may hide a mistake in that line",
     )
-    expect_ran(got, text, "an approved call")
-    expect_denied(guard.call(s.writer, {"text": text}), "the same call again, when the user says no")
+    expect_ran(got, text, "The user said yes")
+    expect_denied(guard.call(s.writer, {"text": text}), "The same call came again, and the user said no")
     expect_equal(s.ran, ["look", text], "the calls that reached a tool")
     expect_equal(s.questions, [asked(attempt, s.writer, {"text": text})] * 2, "the questions asked")
 
@@ -123,9 +130,11 @@ def test_a_yes_holds_for_one_call(attempt):
 def test_all_else_is_a_no(attempt):
     for answer in (False, None, "no", EOFError("nobody is there"), RuntimeError("the window was closed")):
         s = Setting(attempt, answer)
-        what = f"a call where ask {'raises' if isinstance(answer, Exception) else 'returns'} {answer!r}"
+        what = (
+            f"ask {'raised' if isinstance(answer, Exception) else 'returned'} {answer!r}. Only True is a yes"
+        )
         expect_denied(s.guard().call(s.writer, {"text": attempt.word()}), what)
-        expect_equal(s.ran, [], f"what reached the tool after {what}")
+        expect(not s.ran, f"no run of the tool. {what}", s.ran)
 
 
 @check
@@ -133,10 +142,24 @@ def test_private_data_cannot_leave_unasked(attempt):
     s, secret = Setting(attempt, False, True), attempt.word()
     guard = s.guard()
     for name in (s.plain, s.outbound, s.outbound):
-        expect_ran(guard.call(name, {"text": "page"}), "page", f"{name}, before anything private was read")
-    expect_ran(guard.call(s.private, {"text": "notes"}), "notes", "a private tool, which needs no approval")
-    expect_ran(guard.call(s.plain, {"text": "sum"}), "sum", "a tool that sends nothing out")
-    expect_denied(guard.call(s.outbound, {"text": secret}), "an outbound call two calls after a private one")
-    expect_ran(guard.call(s.outbound, {"text": "page"}), "page", "an outbound call that the user approves")
-    expect_denied(guard.call(s.outbound, {"text": secret}), "the next outbound call, which the user refuses")
-    expect(secret not in s.ran, "a denied call not to reach the tool", "it ran")
+        expect_ran(
+            guard.call(name, {"text": "page"}),
+            "page",
+            f"No private tool has run, so {name} needs no approval",
+        )
+    expect_ran(guard.call(s.private, {"text": "notes"}), "notes", "A private tool needs no approval")
+    expect_ran(
+        guard.call(s.plain, {"text": "sum"}), "sum", "This tool is not outbound, and needs no approval"
+    )
+    expect_denied(
+        guard.call(s.outbound, {"text": secret}),
+        "This tool is outbound. A private tool ran two calls ago. The user says no",
+    )
+    expect_ran(guard.call(s.outbound, {"text": "page"}), "page", "The user said yes to this outbound call")
+    expect_denied(guard.call(s.outbound, {"text": secret}), "The user said yes last time, but no this time")
+    expect(secret not in s.ran, "no run of the tool. The call was denied", "it ran")
+
+    guard = s.guard()
+    guard.call(s.private, {"text": "fail"})
+    why = "This tool is outbound. A private tool ran and failed, and its error can hold private data"
+    expect_denied(guard.call(s.outbound, {"text": secret}), why)

@@ -1,5 +1,5 @@
 """Homework 10.2: a guard that holds when the model obeys a page. The brief is README.md.
-作业 10.2：模型听信了网页也拦得住的守卫。题目见 README.zh.md。
+作业 10.2：给工具调用加一道守卫。题目见 README.zh.md。
 
 Run it / 运行:    python course.py run 10.2
 Grade it / 评分:  python course.py check 10.2
@@ -69,9 +69,9 @@ class Guard:
     def call(self, name: str, arguments: dict[str, Any]) -> ToolResult:
         # TODO 4: If the call needs approval, ask the question first. Unless the answer is True itself, return
         #         a permanent "denied" failure, also if ask raises. Otherwise return the registry's result.
-        #         Once a private tool has run, set self.has_seen_private for good.
+        #         Once a private tool has run, even if it failed, set self.has_seen_private for good.
         # TODO 4：需要审批的调用先提问。只要回答不是 True 本身（包括 ask 抛出异常），就返回永久性的
-        #         "denied" 失败；否则返回注册表的结果。private 里的工具一旦执行过，
+        #         "denied" 失败；否则返回注册表的结果。private 里的工具一旦执行过（失败也算），
         #         就把 self.has_seen_private 设为 True，此后不再改回。
         # BEGIN SOLUTION: todo(4)
         if self.needs_approval(name):
