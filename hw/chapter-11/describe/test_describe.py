@@ -12,6 +12,7 @@ from minimal_agents.offline.baseline import choose_tool
 
 NAMES = ["desk_a", "desk_b", "desk_c", "desk_d"]
 LONGEST = 200
+ADVICE = "Run your file, and read the practice misses. Use the words that people ask with"
 ENGLISH = {
     "desk_a": """List everything I borrowed this term. | Is my library account clear?
         | When is Middlemarch due? | Are any of my books overdue? | How big is my fine?
@@ -53,7 +54,7 @@ def schemas_of(attempt):
     is_complete = isinstance(texts, dict) and all(isinstance(texts.get(name), str) for name in NAMES)
     expect(is_complete, f"a dict with a string for each of {', '.join(NAMES)}", texts)
     for name in NAMES:
-        expected = f"{name}'s description to have at most {LONGEST} characters, a Chinese one counting as 2"
+        expected = f"at most {LONGEST} characters for {name}. A Chinese character counts as 2"
         expect(width(texts[name]) <= LONGEST, expected, width(texts[name]))
     names = attempt.random.sample(NAMES, len(NAMES))  # no tool gains by coming first
     return [{"type": "function", "function": {"name": name, "description": texts[name]}} for name in names]
@@ -85,7 +86,7 @@ def test_new_questions_reach_the_right_tool(attempt):
     right = right_of_eight(attempt)
     total = sum(right[name] for name in NAMES)
     expect(
-        total >= 24, "the word-overlap baseline to choose rightly on at least 24 of 32 new questions", total
+        total >= 24, f"at least 24 of 32 new questions right, by the word-overlap baseline. {ADVICE}", total
     )
 
 
@@ -93,7 +94,7 @@ def test_new_questions_reach_the_right_tool(attempt):
 def test_no_tool_is_left_behind(attempt):
     right = right_of_eight(attempt)
     for name in NAMES:
-        expected = f"the word-overlap baseline to choose {name} for at least 5 of its 8 new questions"
+        expected = f"at least 5 of 8 right for {name}, by the word-overlap baseline. {ADVICE}"
         expect(right[name] >= 5, expected, right[name])
 
 
@@ -101,12 +102,10 @@ def test_no_tool_is_left_behind(attempt):
 def test_no_call_where_none_fits(attempt):
     right = right_of_eight(attempt)
     total = sum(right[name] for name in NAMES)
-    expect(
-        total >= 16, "first of all, the right tool for at least 16 of the 32 questions that need one", total
-    )
+    expect(total >= 16, f"at least 16 of 32 new questions right, before this check counts. {ADVICE}", total)
     expected = (
-        "the word-overlap baseline to call nothing for at least 7 of 8 questions that no tool fits "
-        "(drop words that could be in any question, such as today, student or information)"
+        "no call for at least 7 of 8 questions that no tool fits, by the word-overlap baseline. "
+        "Drop words that could be in any question, such as today (今天), student (学生) or information (信息)"
     )
     expect(right[None] >= 7, expected, right[None])
 
@@ -136,7 +135,15 @@ def test_the_parameters_are_bounded(attempt):
         expect(accepts(good | change), f"the schema to accept {good | change}", "it was refused")
     for change in [{"room": 100}, {"room": 700}, {"room": 101.5}, {"urgency": attempt.word()}]:
         expect(not accepts(good | change), f"the schema to refuse {change}", "it was accepted")
-    expect(not accepts(good | {"problem": "x" * 201}), "201 characters to be refused", "they were accepted")
+    expect(
+        not accepts(good | {"problem": "x" * 201}),
+        "the schema to refuse a problem of 201 characters. Set maxLength",
+        "it was accepted",
+    )
     for name in good:
         rest = {key: value for key, value in good.items() if key != name}
-        expect(not accepts(rest), f"the schema to refuse a call with no {name}", "it was accepted")
+        expect(
+            not accepts(rest),
+            f"the schema to refuse a call with no {name}. List it in required",
+            "it was accepted",
+        )

@@ -38,11 +38,24 @@ def interval(right: int, total: int) -> tuple[float, float]:
     todo(3)
 
 
+def cases_needed(target: float) -> int:
+    # TODO 3: Suppose that every case comes out right. Return the fewest cases for which the low end
+    #         of the interval is at least `target`.
+    # TODO 3：假设每条用例都答对。至少要多少条，区间的下限才不低于 target？返回这个条数。
+    todo(3)
+
+
 def paired(before: list[str], after: list[str]) -> tuple[int, int, float]:
     # TODO 4: Two runs gave these verdicts on the same cases. Return (fixed, broken, p), where p is from
     #         the two-sided sign test. Leave out a case that failed in either run.
-    # TODO 4：before 和 after 是两次评测对同一批用例的判定。返回 (改对数, 改错数, p)，
+    # TODO 4：before 和 after 是两次评测对同一批用例的判定。返回 (变好的条数, 变坏的条数, p)，
     #         p 来自双侧符号检验。任何一次请求失败的用例都不算。
+    todo(4)
+
+
+def decide(before: list[str], after: list[str]) -> str:
+    # TODO 4: Say what the second run shows: "better", "worse", "too_few" or "unclear", by the brief's table.
+    # TODO 4：按题目里的表格给第二次评测下结论，返回 "better"、"worse"、"too_few" 或 "unclear"。
     todo(4)
 
 
@@ -64,7 +77,9 @@ def main() -> None:
     for right, total in [(8, 10), (80, 100)]:
         low, high = interval(right, total)
         print(f"3. {right} of {total}: {low:.1%} to {high:.1%}")
+    print("3. Cases needed, all right, to show 90%:", cases_needed(0.9))
     print("4. Fixed, broken and p, if a second run got all five right:", paired(verdicts, ["right"] * 5))
+    print("4. What that shows:", decide(verdicts, ["right"] * 5))
 
 
 if __name__ == "__main__":

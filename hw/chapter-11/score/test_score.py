@@ -1,7 +1,7 @@
 """The autograder for homework 11.1. Its cases and replies are made up afresh, and no model is asked."""
 
 from minimal_agents import ToolCall
-from minimal_agents.course.checks import check, expect, expect_equal
+from minimal_agents.course.checks import check, expect
 from minimal_agents.evaluation import Case, sign_test, wilson
 
 MISSES = ["wrong_tool", "wrong_arguments", "missed_call"]
@@ -9,8 +9,9 @@ MISSES = ["wrong_tool", "wrong_arguments", "missed_call"]
 
 def expect_verdict(attempt, case, calls, verdict):
     shown = calls and [(call.name, call.arguments) for call in calls]
-    what = f"the verdict for tool={case.tool!r}, arguments={case.arguments} and the calls {shown}"
-    expect_equal(attempt.code.judge(case, calls), verdict, what)
+    got = attempt.code.judge(case, calls)
+    given = f"The label is tool={case.tool!r}, arguments={case.arguments}. The calls are {shown}"
+    expect(got == verdict, f"{verdict!r} from judge. {given}", got)
 
 
 def numbers(got, length, expected):
@@ -78,8 +79,8 @@ def test_each_rate_has_its_own_total(attempt):
         "no_call": (without["right"], without["right"] + without["needless_call"]),
     }.items():
         pair = numbers(got.get(name), 2, f"count's {name!r} to be a pair, (right, total)")
-        what = f"{name!r}, with {with_tool} where a tool is needed and {without} where none is,"
-        expect_equal(pair, expected, what)
+        given = f"Cases that need a tool: {with_tool}. Cases that need none: {without}"
+        expect(pair == expected, f"{expected} for {name!r}. {given}", pair)
 
 
 @check
@@ -93,15 +94,26 @@ def test_the_interval_is_wilsons(attempt):
 
 
 @check
+def test_says_how_many_cases_are_needed(attempt):
+    for percent in (attempt.random.randrange(60, 90), attempt.random.randrange(91, 100), 10):
+        target = percent / 100
+        total = next(total for total in range(1, 1000) if wilson(total, total)[0] >= target)
+        got, low = attempt.code.cases_needed(target), wilson(total, total)[0]
+        wanted = f"{total} from cases_needed({target}). With {total} of {total}, the low end is {low:.4f}"
+        expect(got == total, wanted, got)
+
+
+@check
 def test_pairs_the_cases(attempt):
     fixed, broken = attempt.random.sample(range(3, 12), 2)
     pairs = [(MISSES[number % 3], "right") for number in range(fixed)]
     pairs += [("right", MISSES[number % 3]) for number in range(broken)]
     pairs += [("right", "right"), ("wrong_tool", "missed_call"), ("needless_call", "needless_call")] * 2
-    what = f"(fixed, broken), when {fixed} misses became right and {broken} right cases became misses,"
-    expect_equal(paired(attempt, pairs)[:2], (fixed, broken), what)
+    wanted, got = f"{fixed} fixed and {broken} broken", paired(attempt, pairs)[:2]
+    expect(got == (fixed, broken), f"{wanted}. A change from one miss to another does not count", got)
     pairs += [("right", "failed"), ("failed", "right"), ("failed", "failed")]
-    expect_equal(paired(attempt, pairs)[:2], (fixed, broken), f"{what} and three more had a failed request,")
+    got = paired(attempt, pairs)[:2]
+    expect(got == (fixed, broken), f"{wanted}. A case with 'failed' in either run does not count", got)
 
 
 @check
@@ -110,5 +122,26 @@ def test_the_sign_test(attempt):
     for fixed, broken in [(many, few), (few, many), (many, 0), (few, few), (0, 0)]:
         pairs = [("wrong_tool", "right")] * fixed + [("right", "wrong_tool")] * broken
         got, p = paired(attempt, pairs + [("right", "right")] * 20)[2], sign_test(fixed, broken)
-        what = f"p to be {p:.5f} for {fixed} fixed, {broken} broken and 20 unchanged"
+        what = f"p = {p:.5f}. {fixed} cases were fixed, {broken} were broken, and 20 did not change"
         expect(abs(got - p) < 0.0001, what, got)
+
+
+@check
+def test_decides_what_a_change_shows(attempt):
+    few, many = attempt.random.randrange(1, 3), attempt.random.randrange(11, 16)
+    for fixed, broken, wanted in [
+        (many, few, "better"),
+        (few, many, "worse"),
+        (6, 0, "better"),
+        (many, many - few, "unclear"),
+        (1, 5, "unclear"),
+        (5, 0, "too_few"),
+        (few, 3, "too_few"),
+        (0, 0, "too_few"),
+    ]:
+        pairs = [("wrong_tool", "right")] * fixed + [("right", "missed_call")] * broken
+        pairs += [("right", "right")] * 20 + [("right", "failed")] * 3
+        attempt.random.shuffle(pairs)
+        got = attempt.code.decide([old for old, _ in pairs], [new for _, new in pairs])
+        given = f"{fixed} cases were fixed, {broken} were broken, 20 did not change, and 3 failed"
+        expect(got == wanted, f"{wanted!r} from decide. {given}", got)
