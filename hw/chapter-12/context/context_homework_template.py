@@ -28,16 +28,16 @@ def size(items: list[dict[str, Any]]) -> int:
 
 
 def split_turns(messages: list[Message]) -> list[list[Message]]:
-    # TODO 2: Return the messages in turns. A tool message belongs to the turn before it.
-    #         Any other message starts a new one.
-    # TODO 2：把消息分成若干轮。tool 消息归入前一轮，其他消息各自开始新的一轮。
+    # TODO 2: Return a list of lists, each a turn with its results. A tool message joins the list
+    #         before it. Any other message starts a new one.
+    # TODO 2：把消息分组，每组是一轮连同它的结果。tool 消息归入前一组，其他消息各自开始新的一组。
     todo(2)
 
 
 def cut(turn: list[Message], chars: int) -> list[Message]:
-    # TODO 3: Return a new turn, in which each result longer than `chars` is its first `chars`
+    # TODO 3: Return a new list, in which each result longer than `chars` is its first `chars`
     #         characters and then CUT. Change none of the messages that you were given.
-    # TODO 3：返回新的一轮：长度超过 chars 的结果只留前 chars 个字符，后面接上 CUT。
+    # TODO 3：返回新的列表：长度超过 chars 的结果只留前 chars 个字符，后面接上 CUT。
     #         不要修改传进来的任何消息。
     todo(3)
 

@@ -36,14 +36,20 @@ def trimmed(attempt, messages, schemas, budget):
     """Call the student's trim, and check what must hold of every request."""
     given = [dict(message) for message in messages]
     sent = attempt.code.trim(given, schemas, budget)
-    expect(given == messages, "trim to leave the messages that it is given as they were", "they were changed")
+    expect(
+        given == messages, "no change to the messages that trim was given. Make copies", "they were changed"
+    )
     expect(isinstance(sent, list) and all(isinstance(m, dict) for m in sent), "a list of messages", sent)
     expect_equal(sent[:2], messages[:2], "the first two messages sent")
     asked = [call["id"] for message in sent for call in message.get("tool_calls", ())]
     answered = [message["tool_call_id"] for message in sent if "tool_call_id" in message]
-    expect(asked == answered, f"a result for each of the calls {asked}, and no other", answered)
+    expect(
+        asked == answered, f"results for just these calls: {asked}. Keep each call with its result", answered
+    )
     total = size(sent) + size(schemas)
-    expect(total <= budget, f"at most {budget} tokens, of which the schemas take {size(schemas)}", total)
+    expect(
+        total <= budget, f"at most {budget} tokens. Count the schemas too: they take {size(schemas)}", total
+    )
     return sent[2:]
 
 
@@ -77,20 +83,21 @@ def test_cuts_a_copy_of_long_results(attempt):
     expect(isinstance(got, list) and len(got) == 4, "a list of the turn's four messages", got)
     for number in range(4):
         expect_equal(got[number], expected[number], f"message {number} of cut(turn, {chars})")
-    expect(turn == before, "the original messages to be unchanged, since the run needs them whole", turn[1])
+    expect(turn == before, "no change to the messages that cut was given. Make copies", turn[1])
 
 
 @check
 def test_keeps_the_task_and_the_newest_turns(attempt):
     opening, schemas, fixed = start_of(attempt)
-    expect_equal(trimmed(attempt, opening, schemas, fixed), [], "what follows the task before any turn")
+    sent = trimmed(attempt, opening, schemas, fixed)
+    expect(sent == [], "nothing after the task. This is the first request", sent)
     small, big = attempt.word(), attempt.word() * 90
     turns = [turn_of(attempt, *results) for results in [[small], [big, small], [small], [small, small]]]
     messages = opening + [message for turn in turns for message in turn]
     for count, spare in [(4, 0), (3, 0), (2, size(turns[1]) - 1), (1, size(turns[2]) - 1)]:
         newest = [message for turn in turns[-count:] for message in turn]
         sent = trimmed(attempt, messages, schemas, fixed + size(newest) + spare)
-        what = f"the newest {count} turn(s), {len(newest)} messages, with no gap, when just that many fit"
+        what = f"{len(newest)} messages after the task. The newest {count} turn(s) fit. Send no older one"
         expect(sent == newest, what, [message["role"] for message in sent])
 
 
@@ -102,15 +109,22 @@ def test_a_huge_result_is_cut_and_a_hopeless_budget_refused(attempt):
         turn = turn_of(attempt, huge, "short", huge)
         messages = opening + turn_of(attempt, "old") + turn
         sent = trimmed(attempt, messages, schemas, fixed + 600)[-4:]
-        expect(sent[:1] == turn[:1], "the newest turn to be sent, though its results are huge", sent)
+        expect(sent[:1] == turn[:1], "the newest turn. Its results are too long, so cut them", sent)
         text = sent[1]["content"]
-        expect(text.startswith(huge[:50]) and text.endswith(CUT), "50 or more characters, then CUT", text)
-        expect_equal(sent[2]["content"], "short", "the short result beside it")
+        expect(
+            text.startswith(huge[:50]) and text.endswith(CUT),
+            "the result's first 50 or more characters, then CUT",
+            text,
+        )
+        expect(
+            sent[2]["content"] == "short", "'short'. Do not cut a result that is short", sent[2]["content"]
+        )
     for given, budget in [(opening, fixed - 1), (messages, fixed - 1), (messages, fixed + 10)]:
         expect_raises(
             ValueError,
             lambda given=given, budget=budget: attempt.code.trim(given, schemas, budget),
-            f"ValueError for a budget of {budget}, when the opening and the schemas alone take {fixed}",
+            f"ValueError. The budget is {budget}. The first two messages and the schemas take {fixed}. "
+            f"{len(given) - 2} more messages follow",
         )
 
 
@@ -123,4 +137,4 @@ def test_holds_over_two_hundred_steps(attempt):
         messages += turn
         if step < 15 or step == 200:
             sent = trimmed(attempt, messages, schemas, fixed + 300)
-            expect(turn[0] in sent, f"the newest turn to be sent at step {step}", sent)
+            expect(turn[0] in sent, f"the newest turn in the request. This is step {step}", sent)

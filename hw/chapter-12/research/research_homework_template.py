@@ -51,9 +51,10 @@ def verdict(source: str, quote: str, evidence: dict[str, list[str]]) -> str:
 
 def write_report(run: Run) -> str:
     # TODO 3: Return Markdown: the task as a heading, the answer, and a line for each citation.
-    #         Flag those that are not "found" with UNSUPPORTED. Put other people's text through escape().
+    #         Flag those that are not "found" with the string "UNSUPPORTED".
+    #         Put other people's text through escape().
     # TODO 3：返回 Markdown：任务作标题，然后是回答，再给每条引用各写一行。
-    #         结论不是 "found" 的要标上 UNSUPPORTED。凡不是你自己写的文字，都要经过 escape()。
+    #         结论不是 "found" 的要标上字符串 "UNSUPPORTED"。凡不是你自己写的文字，都要经过 escape()。
     todo(3)
 
 

@@ -1,7 +1,11 @@
 """The autograder for homework 12.2. Its runs are scripted, and its pages and files are made up afresh."""
 
+import io
 import re
+from contextlib import contextmanager
 from pathlib import Path
+
+import pytest
 
 from minimal_agents import (
     HelloAgentsLLM,
@@ -58,13 +62,34 @@ def report_on(attempt, world, answer):
     return report
 
 
+@contextmanager
+def as_on_chinese_windows():
+    """Text files default to GBK."""
+    real_open = io.open
+
+    def open_as_gbk(file, mode="r", buffering=-1, encoding=None, *rest, **options):
+        if "b" not in mode and encoding in (None, "locale"):
+            encoding = "gbk"
+        return real_open(file, mode, buffering, encoding, *rest, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("io.open", open_as_gbk)
+        patch.setattr("builtins.open", open_as_gbk)
+        # pathlib asks this for the default, which in Python's UTF-8 mode would be "utf-8".
+        patch.setattr("io.text_encoding", lambda encoding, stacklevel=2: encoding or "locale")
+        yield
+
+
 def expect_saved(path, folder, number, world):
     expect(isinstance(path, Path), "research to return the report's Path", path)
     expect_equal(path.name, f"report-{number}.md", "the name of the report")
     for name in (path.name, f"run-{number}.json"):
         expect((folder / name).is_file(), f"{name} in the folder", [file.name for file in folder.glob("*")])
-    text = (folder / path.name).read_bytes().decode("utf-8", "replace")
-    expect(world.question in text, f"the report, in UTF-8, to have the question {world.question}", text)
+    data = (folder / path.name).read_bytes()
+    wanted = 'a report in UTF-8. Write it with encoding="utf-8". Without that, Chinese Windows uses GBK'
+    expect(world.question.encode("gbk") not in data, wanted, "a report in GBK")
+    text = data.decode("utf-8", "replace")
+    expect(world.question in text, f"the question {world.question!r} in the report, in UTF-8", text)
     run = Run.load(folder / f"run-{number}.json")
     expect_equal(sum(len(step.results) for step in run.steps), 5, "the number of results in the saved run")
 
@@ -76,8 +101,8 @@ def test_collects_only_what_was_read(attempt):
     expect(isinstance(got, dict), "evidence_of to return a dict", got)
     expected = {world.page: world.texts[:2]}
     expected |= {f"{world.file}:{world.line + n}": [world.texts[2 + n]] for n in (0, 1)}
-    what = "the sources, after a search, a failed visit, a visit, a redirected visit and read_lines,"
-    expect_equal(sorted(got), sorted(expected), what)
+    why = "A search or a failed visit does not count. Take each URL from the result, not from the call"
+    expect(sorted(got) == sorted(expected), f"the sources {sorted(expected)}. {why}", sorted(got))
     for source, texts in expected.items():
         expect_equal(got[source], texts, f"the evidence for {source}")
 
@@ -103,7 +128,7 @@ def test_gives_each_verdict(attempt):
         ("a.md:3", "", "not_read"),
     ]:
         got = attempt.code.verdict(source, quote, evidence)
-        expect_equal(got, expected, f"verdict({source!r}, {quote!r}, {evidence})")
+        expect(got == expected, f"{expected!r} from verdict({source!r}, {quote!r}, {evidence})", got)
 
 
 @check
@@ -113,12 +138,12 @@ def test_the_report_flags_what_is_unsupported(attempt):
     bad = [(world.lead, world.texts[4]), (f"{world.file}:{world.line + 1}", world.texts[2])]
     cited = attempt.random.sample(good + bad, 4)
     report = report_on(attempt, world, claim + "".join(f' [{source} "{quote}"]' for source, quote in cited))
-    expect(f"# {world.question}" in report, "the question as a heading", report)
-    expect(claim in report, f"the answer, which begins with {claim}, in the report", report)
+    expect(f"# {world.question}" in report, f"the heading '# {world.question}' in the report", report)
+    expect(claim in report, f"the answer in the report. It begins with {claim!r}", report)
     lines = [line for line in report.splitlines() if claim not in line]
     for source, quote in cited:
         own = [line for line in lines if source in line and quote in line]
-        expect(own, f"a line of its own with the source {source} and the quote {quote!r}", lines)
+        expect(own, f"a line with {source!r} and {quote!r}. Each citation needs its own line", lines)
         flagged = (source, quote) in bad
         expect(
             ("UNSUPPORTED" in own[0]) == flagged,
@@ -133,8 +158,12 @@ def test_other_peoples_text_stays_text(attempt):
     world.question = "<q>"
     report = report_on(attempt, world, f'<answer>\n# {attempt.word()} [<source> "<quote>"]')
     for part in ("q", "answer", "source", "quote"):
-        expect(f"\\<{part}" in report, f"<{part}> in the report, escaped", report)
-        expect(not re.search(rf"(?<!\\)<{part}", report), f"no <{part}> that escape() has not seen", report)
+        expect(f"\\<{part}" in report, f"\\<{part}\\> in the report. Put the text through escape()", report)
+        expect(
+            not re.search(rf"(?<!\\)<{part}", report),
+            f"a backslash before every <{part}>. Use escape() each time",
+            report,
+        )
 
 
 @check
@@ -143,7 +172,9 @@ def test_saves_without_overwriting(attempt):
     earlier = [attempt.write(f"out/{name}", "mine") for name in ("report-1.md", "run-2.json", "report-4.md")]
     folder = earlier[0].parent
     for number in (3, 5):
-        path = attempt.code.research(world.agent({"content": "Done."}), world.question, folder)
+        research, agent = attempt.code.research, world.agent({"content": "Done."})
+        with as_on_chinese_windows():
+            path = research(agent, world.question, folder)
         for file in earlier:
             expect_equal(file.read_text("utf-8", "replace"), "mine", f"the text of the earlier {file.name}")
         expect_saved(path, folder, number, world)
@@ -156,8 +187,14 @@ def test_a_stopped_run_is_saved(attempt):
 
     world, folder = World(attempt), attempt.write("out/readme.txt", "").parent
     for number, agent in enumerate([world.agent(max_steps=2), world.agent(), world.agent(press_ctrl_c)], 1):
+        research = attempt.code.research
         try:
-            path = attempt.code.research(agent, world.question, folder)
+            with as_on_chinese_windows():
+                path = research(agent, world.question, folder)
         except KeyboardInterrupt:
-            expect(False, "research to catch KeyboardInterrupt, which is not an Exception", "it got through")
+            expect(
+                False,
+                "research to catch KeyboardInterrupt. `except Exception` misses it",
+                "it was not caught",
+            )
         expect_saved(path, folder, number, world)
