@@ -46,11 +46,11 @@ def explain(error: BaseException, answer: Path) -> str:
         message = f"Python cannot read your file. {type(error).__name__}: {error.msg}"
         if "invalid character" in error.msg:
             message += "\nCode needs English punctuation: switch your input method and type it again."
-        return message + quote_line(answer, error.lineno)
+        return message + quote_lines(answer, [error.lineno] if error.lineno else [])
 
     frames = traceback.walk_tb(error.__traceback__)
     lines = [number for frame, number in frames if frame.f_code.co_filename == str(answer)]
-    where = quote_line(answer, lines[-1] if lines else None)
+    where = quote_lines(answer, lines[::-1])
     name = type(error).__name__
     if isinstance(error, CheckFailed):
         return f"{error}{where}"
@@ -68,9 +68,12 @@ def explain(error: BaseException, answer: Path) -> str:
     )
 
 
-def quote_line(answer: Path, number: int | None) -> str:
-    if not number:
-        return ""
+def quote_lines(answer: Path, numbers: list[int]) -> str:
+    """The innermost line, then its callers: the mistake is often in how a given function was called."""
     lines = answer.read_text("utf-8-sig", errors="replace").split("\n") if answer.is_file() else []
-    code = lines[number - 1].strip()[:160] if number <= len(lines) else ""
-    return f"\n{answer.name}, line {number}: {code}"
+    quoted = ""
+    for number in list(dict.fromkeys(numbers))[:3]:
+        code = lines[number - 1].strip()[:160] if 0 < number <= len(lines) else ""
+        place = "  called from" if quoted else f"{answer.name},"
+        quoted += f"\n{place} line {number}: {code}"
+    return quoted

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from minimal_agents._secrets import is_secret_name
-from minimal_agents.course._answer import quote_line
+from minimal_agents.course._answer import quote_lines
 from minimal_agents.course._homework import Homework
 from minimal_agents.course._score import Score
 
@@ -138,12 +138,12 @@ class Grader:
 
     def _cause_of_death(self, homework: Homework, answer: Path, code: int) -> str:
         dump = self._read("stack.txt")
-        line = re.search(rf'{re.escape(answer.name)}", line (\d+)', dump)
+        lines = re.findall(rf'{re.escape(answer.name)}", line (\d+)', dump)
         if dump.startswith("Timeout"):
             cause = f"Your code hit the time limit of {homework.time_limit:g} s. Is there an endless loop?"
         else:
             cause = f"Python crashed or was stopped in your code (exit code {code})."
-        return cause + quote_line(answer, int(line[1]) if line else None)
+        return cause + quote_lines(answer, list(map(int, lines)))
 
     def kill(self) -> None:
         if self._child.returncode is not None:  # its number may belong to another process by now

@@ -6,13 +6,14 @@ def test_greets_by_name(attempt):
     expect_equal(attempt.code.greet(name), f"Hello, {name}", f"greet({name!r})")
 """
 
+import io
 import os
 import random
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from types import ModuleType
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 
     from minimal_agents.offline import OfflineModel
 
-__all__ = ["Attempt", "check", "expect", "expect_equal", "expect_raises"]
+__all__ = ["Attempt", "as_on_chinese_windows", "check", "expect", "expect_equal", "expect_raises"]
 
 _Error = TypeVar("_Error", bound=Exception)
 _FRESH_SEED = str(random.SystemRandom().randrange(1_000_000))
@@ -115,6 +116,27 @@ def expect_raises(kind: type[_Error], function: Callable[[], object], expected: 
     if isinstance(got, BaseException) or (isinstance(got, type) and issubclass(got, BaseException)):
         message += "\nYou returned it. Write raise, not return."
     raise CheckFailed(message)
+
+
+@contextmanager
+def as_on_chinese_windows() -> Iterator[list[Any]]:
+    """Text files default to GBK. Yields a list of the files that were opened with no encoding named."""
+    real_open, defaulted = io.open, []
+
+    def open_as_gbk(
+        file: Any, mode: str = "r", buffering: int = -1, encoding: Any = None, *rest: Any, **options: Any
+    ) -> Any:
+        if "b" not in mode and encoding in (None, "locale"):
+            encoding = "gbk"
+            defaulted.append(file)
+        return real_open(file, mode, buffering, encoding, *rest, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("io.open", open_as_gbk)
+        patch.setattr("builtins.open", open_as_gbk)
+        # pathlib asks this for the default, which in Python's UTF-8 mode would be "utf-8".
+        patch.setattr("io.text_encoding", lambda encoding, stacklevel=2: encoding or "locale")
+        yield defaulted
 
 
 def check(test: Callable[[Attempt], None]) -> Callable[..., None]:

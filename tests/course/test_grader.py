@@ -63,6 +63,13 @@ def test_an_endless_loop_is_stopped_where_it_is(homework, line):
     assert "Not run" in score.problems["test_parts"]
 
 
+@pytest.mark.parametrize("line", ["1 / 0", "while True: pass"])
+def test_the_line_that_called_a_helper_is_named_too(homework, line):
+    source = f"def helper():\n    {line}\ndef greet(name):\n    helper()\n"
+    problem = graded(homework, source, time_limit=0.5).problems["test_greets"]
+    assert problem.endswith(f"line 2: {line}\n  called from line 4: helper()")
+
+
 def test_points_earned_before_a_hang_are_kept(homework):
     assert graded(homework, RIGHT.replace('return "bye"', "while True: pass"), time_limit=2).points == 2
 

@@ -1,11 +1,7 @@
 """The autograder for homework 12.2. Its runs are scripted, and its pages and files are made up afresh."""
 
-import io
 import re
-from contextlib import contextmanager
 from pathlib import Path
-
-import pytest
 
 from minimal_agents import (
     HelloAgentsLLM,
@@ -16,7 +12,7 @@ from minimal_agents import (
     ToolError,
     ToolRegistry,
 )
-from minimal_agents.course.checks import check, expect, expect_equal
+from minimal_agents.course.checks import as_on_chinese_windows, check, expect, expect_equal
 
 
 class World:
@@ -60,24 +56,6 @@ def report_on(attempt, world, answer):
     report = attempt.code.write_report(world.agent({"content": answer}).trace(world.question))
     expect(isinstance(report, str), "write_report to return a string", report)
     return report
-
-
-@contextmanager
-def as_on_chinese_windows():
-    """Text files default to GBK."""
-    real_open = io.open
-
-    def open_as_gbk(file, mode="r", buffering=-1, encoding=None, *rest, **options):
-        if "b" not in mode and encoding in (None, "locale"):
-            encoding = "gbk"
-        return real_open(file, mode, buffering, encoding, *rest, **options)
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("io.open", open_as_gbk)
-        patch.setattr("builtins.open", open_as_gbk)
-        # pathlib asks this for the default, which in Python's UTF-8 mode would be "utf-8".
-        patch.setattr("io.text_encoding", lambda encoding, stacklevel=2: encoding or "locale")
-        yield
 
 
 def expect_saved(path, folder, number, world):

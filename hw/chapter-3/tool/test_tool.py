@@ -1,14 +1,10 @@
 """The autograder for homework 3.1. Each check writes a note of its own, so a pasted answer cannot pass."""
 
-import io
 import json
-from contextlib import contextmanager
 from pathlib import Path
 
-import pytest
-
 from minimal_agents import HelloAgentsLLM, MinimalAgent, ScriptedLLMBackend, ToolError, ToolRegistry
-from minimal_agents.course.checks import check, expect, expect_equal, expect_raises
+from minimal_agents.course.checks import as_on_chinese_windows, check, expect, expect_equal, expect_raises
 
 
 def fresh_text(attempt):
@@ -30,25 +26,6 @@ def second_turn_text(attempt, result):
 def wire_call():
     function = {"name": "read_markdown", "arguments": '{"path": "sample_note.md"}'}
     return {"id": "call_1", "type": "function", "function": function}
-
-
-@contextmanager
-def as_on_chinese_windows():
-    """Text files default to GBK. Yields a list of the files that were opened with no encoding named."""
-    real_open, defaulted = io.open, []
-
-    def open_as_gbk(file, mode="r", buffering=-1, encoding=None, *rest, **options):
-        if "b" not in mode and encoding in (None, "locale"):
-            encoding = "gbk"
-            defaulted.append(file)
-        return real_open(file, mode, buffering, encoding, *rest, **options)
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("io.open", open_as_gbk)
-        patch.setattr("builtins.open", open_as_gbk)
-        # pathlib asks this for the default, which in Python's UTF-8 mode would be "utf-8".
-        patch.setattr("io.text_encoding", lambda encoding, stacklevel=2: encoding or "locale")
-        yield defaulted
 
 
 @check
