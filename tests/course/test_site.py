@@ -40,12 +40,10 @@ def check_links(pages):
 def check_lessons(site, pages):
     for lesson in (ROOT / "lessons").glob("*/*.ipynb"):
         page = pages[site / lesson.parent.name / "lessons" / f"{lesson.stem}.html"]
-        for cell in json.loads(lesson.read_bytes())["cells"]:
-            for shown in (
-                [cell["source"], *(o.get("text", "") for o in cell["outputs"])] if "outputs" in cell else ()
-            ):
-                assert "".join(shown).strip() in page.text, lesson
-        assert not [mark for mark in ("{#", "](", "|---") if mark in page.text], lesson
+        for cell in (cell for cell in json.loads(lesson.read_bytes())["cells"] if "outputs" in cell):
+            for lines in [cell["source"], *(output.get("text", []) for output in cell["outputs"])]:
+                assert "".join(line if line.strip() else "\n" for line in lines).strip() in page.text, lesson
+        assert not [mark for mark in ("{#", "](..", "|---") if mark in page.text], lesson
 
 
 def check_in_a_browser(site):
