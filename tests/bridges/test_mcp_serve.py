@@ -21,6 +21,7 @@ needs("mcp", "mcp")
 
 from minimal_agents import ToolError, ToolRegistry  # noqa: E402
 from minimal_agents.bridges.mcp import MCPConnectionError, MCPToolkit, serve_http  # noqa: E402
+from minimal_agents.offline._proxy import direct_loopback
 
 NOISY = str(Path(__file__).with_name("mcp_registry_server.py"))
 REFERENCE = ROOT / "build/reference-server/node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"
@@ -157,9 +158,8 @@ def test_langchain_uses_our_stdio_server_whatever_its_tools_print(caplog):
     assert "Failed to parse" not in caplog.text
 
 
-def test_langchain_uses_our_http_server(monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with serve_http(registry_of(add), token=TOKEN) as server:
+def test_langchain_uses_our_http_server():
+    with direct_loopback(), serve_http(registry_of(add), token=TOKEN) as server:
         good, bad = with_langchain({"url": server.url, "headers": BEARER}, "add", {"a": 2}, {"a": "two"})
     assert (good.status, good.text) == ("success", "3")
     assert bad.status == "error"
