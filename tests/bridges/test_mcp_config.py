@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -24,9 +25,17 @@ def test_both_kinds_of_server_work_with_settings_filled_in(env_file, monkeypatch
     env_file.write_text("SUMS_TOKEN=from-the-env-file\n")
     monkeypatch.setenv("PLACE", "上海")
     env = {"A": "${PLACE}/${env:PLACE}", "B": "${ABSENT:-none}", "C": 8000, "D": "$PLACE"}
+    # A server inherits no locale, and needs ours to read Chinese in its environment where that is GBK.
+    ours = {name: os.environ[name] for name in ("LANG", "LC_CTYPE", "LC_ALL") if name in os.environ}
     with serve_http(registry_of(add), token="from-the-env-file") as server:
         servers = {
-            "tiny": {"command": sys.executable, "args": [TINY], "env": env, "cwd": "work", "autoApprove": []},
+            "tiny": {
+                "command": sys.executable,
+                "args": [TINY],
+                "env": env | ours,
+                "cwd": "work",
+                "autoApprove": [],
+            },
             "sums": {"type": "http", "url": server.url, "headers": {"Authorization": "Bearer ${SUMS_TOKEN}"}},
             "off": {"disabled": True, "url": "${ABSENT}"},
         }
