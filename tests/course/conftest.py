@@ -89,3 +89,14 @@ def real_course(tmp_path):
         )
     shutil.copy(ROOT / "pyproject.toml", root)
     return root
+
+
+@pytest.fixture
+def hand_in(course):
+    def write(members):
+        for name, data in members.items():
+            path = course.root / "class" / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data if isinstance(data, bytes) else data.encode())
+
+    return write
