@@ -41,6 +41,7 @@ class Grader:
     """
 
     _forks = False
+    _creation_flags = 0
 
     def __init__(self, imports: Iterable[str] = ()) -> None:
         self._scratch = Path(tempfile.mkdtemp(prefix="minimal-agents-"))
@@ -51,6 +52,7 @@ class Grader:
             stderr=subprocess.DEVNULL,
             env=self._environment(),
             start_new_session=True,  # so that whatever it starts can be stopped with it
+            creationflags=self._creation_flags,
         )
 
     def __enter__(self) -> Self:
@@ -163,5 +165,5 @@ class Grader:
             "MINIMAL_AGENTS_LANG": "en",  # titles are added by the parent
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
             "PYDANTIC_DISABLE_PLUGINS": "1",
-            "TMPDIR": str(self._scratch),
+            **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self._scratch)),
         }

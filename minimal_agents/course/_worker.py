@@ -3,6 +3,7 @@
 Its arguments are modules to import while it waits for the first job.
 """
 
+import dataclasses
 import faulthandler
 import gc
 import importlib
@@ -11,6 +12,7 @@ import os
 import signal
 import sys
 from contextlib import suppress
+from pathlib import Path
 from typing import IO, Any
 
 # pytest's own plugins that an autograder has no use for. Each costs time, and two would get in the way:
@@ -37,6 +39,12 @@ class Reporter:
         if report.failed:
             self.send(broken=report.longreprtext.strip().splitlines()[-1].removeprefix("E ").strip())
 
+    def pytest_collection_finish(self, session: Any) -> None:
+        """Leave the homework's folder for good, or a thread that outlives its check could write there."""
+        scratch, config = Path(self._reports.name).parent, session.config
+        os.chdir(scratch)
+        config.invocation_params = dataclasses.replace(config.invocation_params, dir=scratch)
+
     def pytest_runtest_call(self, item: Any) -> None:
         self.send(started=item.name)
         # This timer is in C, so it fires even inside 9**9**9, and its dump shows where the code was.
@@ -57,6 +65,11 @@ def main() -> None:
     null = os.open(os.devnull, os.O_RDWR)
     for descriptor in (0, 1, 2):
         os.dup2(null, descriptor)
+
+    if sys.platform != "win32":
+        # A check forbids os._exit, but multiprocessing's forks end by it. They would run on as graders.
+        real_exit = os._exit
+        os.register_at_fork(after_in_child=lambda: setattr(os, "_exit", real_exit))
 
     _load(["pytest", *sys.argv[1:]])
     for line in jobs:
@@ -82,6 +95,8 @@ def _grade_in_a_copy(job: dict[str, Any], *pipes: IO[str]) -> int:
         raise OSError("Windows cannot fork.")
     import resource
 
+    import psutil
+
     if (copy := os.fork()) == 0:
         try:
             os.setpgid(0, 0)
@@ -89,7 +104,11 @@ def _grade_in_a_copy(job: dict[str, Any], *pipes: IO[str]) -> int:
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
             for pipe in pipes:
                 pipe.close()
-            os._exit(_grade(job))
+            code = _grade(job)
+            for process in psutil.Process().children(recursive=True):  # some may have left our group
+                with suppress(psutil.Error):
+                    process.kill()
+            os._exit(code)
         finally:
             os._exit(1)
     status = os.waitpid(copy, 0)[1]

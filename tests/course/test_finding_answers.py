@@ -82,6 +82,10 @@ def test_an_edited_copy_counts_over_an_untouched_template(find, homework):
         ({"a.zip": zipped({NAME: RIGHT}, method=zipfile.ZIP_STORED).replace(b"bye", b"hey")}, "is damaged"),
         ({"a.zip": zipped({NAME: RIGHT}, method=zipfile.ZIP_BZIP2)}, "unusual compression"),
         ({"a.zip": zipped({"b.zip": zipped({"c.zip": zipped({NAME: RIGHT})})})}, "was not opened"),
+        (
+            {"a.zip": zipped({NAME: RIGHT}, method=zipfile.ZIP_STORED)[:-6] + b"\xff" * 4 + b"\0\0"},
+            "is damaged",
+        ),
         ({"a.rar": b"Rar!"}, "was not opened"),
         ({f"a/{NAME}": RIGHT + "#" * 2**20}, "over 1 MB"),
     ],
@@ -110,10 +114,42 @@ def test_a_name_that_two_homework_share_needs_its_folder(find):
     assert find({f"a/greet/{NAME}": RIGHT, f"a/again/{NAME}": HALF}, alone=False).source == RIGHT.encode()
 
 
-def test_a_file_of_another_name_is_pointed_out_but_not_taken(find):
-    answer = find({"a/greet/mine.py": RIGHT, "a/greet/test_greet.py": ""})
+@pytest.mark.parametrize("template_too", [False, True])
+def test_a_file_of_another_name_is_pointed_out_but_not_taken(find, homework, template_too):
+    (homework.folder / "given.py").touch()
+    members = dict.fromkeys(["a/greet/test_greet.py", "a/greet/given.py", "a/examples/greet/demo.py"], "")
+    members |= {f"a/{PLACE}": homework.template.read_bytes()} if template_too else {}
+    answer = find(members | {"a/greet/mine.py": RIGHT})
     assert (answer.source, answer.undecided) == (None, False)
     assert "If a/greet/mine.py is the answer" in answer.note
+
+
+@pytest.mark.parametrize("other", ["a/final.rar", f"a/{NAME}"])
+def test_an_untouched_template_does_not_hide_a_doubt(find, homework, other):
+    assert find({f"a/{PLACE}": homework.template.read_bytes(), other: RIGHT}, alone=False).undecided
+
+
+def test_an_entry_with_no_name_does_not_stop_the_class(find):
+    answer = find({"a.zip": zipped({NAME: RIGHT, "#nameless": ""}).replace(b"#nameless", b"\0nameless")})
+    assert answer.source == RIGHT.encode() or "is damaged" in answer.note  # by the version of Python
+
+
+def test_a_link_in_a_zip_is_not_an_answer(find):
+    def link(name):
+        member = zipfile.ZipInfo(name)
+        member.external_attr = 0o120777 << 16
+        return member
+
+    assert "is missing" in find({"a.zip": zipped({PLACE: "../elsewhere.py"}, link)}).note
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [(name, "gbk") for name in ("谢伟", "郑强", "2021-叶平")]
+    + [(name, "utf-8") for name in ("José", "Conceição", "Müller·Zoë", "Юлия", "张三（１）")],
+)
+def test_a_name_that_is_valid_in_both_encodings(name, encoding):
+    assert files.readable(name.encode(encoding).decode("utf-8")) == name
 
 
 if sys.platform == "linux":

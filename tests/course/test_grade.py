@@ -73,7 +73,7 @@ def test_a_bad_answer_costs_only_its_own_marks(grade, hand_in, homework, monkeyp
         "grows": "import time; data = b'x' * 400_000_000; time.sleep(9)",
         "hangs": "while True: pass",
         "leaves": "import subprocess, sys\n"
-        "child = subprocess.Popen([sys.executable, '-c', 'while 1: pass'])\n"
+        "child = subprocess.Popen([sys.executable, '-c', 'while 1: pass'], start_new_session=True)\n"
         f"open({str(record)!r}, 'w').write(str(child.pid))",
         "meddles": "import minimal_agents.course.checks as c; c.Attempt.word = lambda self: 1 / 0",
     }
@@ -88,6 +88,29 @@ def test_a_bad_answer_costs_only_its_own_marks(grade, hand_in, homework, monkeyp
     assert "hangs: chapter-9/greet hung, crashed or hit a limit" in out
     left = [p for p in psutil.process_iter(["status"]) if p.pid == int(record.read_text())]
     assert [p for p in left if p.info["status"] != psutil.STATUS_ZOMBIE] == []
+
+
+def test_an_answer_may_start_processes_and_threads(grade, hand_in, homework):
+    starts = (
+        "import multiprocessing\n"
+        "child = multiprocessing.Process(target=abs, args=(1,))\n"
+        "child.start(); child.join(); assert child.exitcode == 0\n"
+    )
+    logs = (
+        "import threading\ndef log():\n    while True: open('log.txt', 'w').close()\n"
+        "threading.Thread(target=log, daemon=True).start()\n"
+    )
+    hand_in({f"starts/{PLACE}": starts + RIGHT, f"logs/{PLACE}": logs + RIGHT})
+    assert grade()[0] == {"logs": "3", "starts": "3"}
+    assert not (homework.folder / "log.txt").exists()
+
+
+def test_the_summary_names_what_may_have_been_missed(grade, hand_in):
+    hand_in({"a/greet/mine.py": RIGHT, f"b/{PLACE}": HALF, "b/final.rar": ""})
+    marks, out, _ = grade()
+    assert marks == {"a": "0", "b": "2"}
+    assert "If a/greet/mine.py is the answer" in out
+    assert "b: some files were not read" in out
 
 
 def test_the_teachers_keys_stay_outside(grade, hand_in, course, monkeypatch):

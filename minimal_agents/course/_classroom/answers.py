@@ -19,6 +19,7 @@ class Answer(NamedTuple):
     note: str
     source: bytes | None = None
     undecided: bool = False
+    maybe_misnamed: bool = False
 
 
 class Finder:
@@ -40,10 +41,9 @@ class Finder:
             for homework in owners:
                 (owned if len(owners) == 1 else unsure).setdefault(homework.id, []).append((path, data))
         return [
-            self._choose(homework, owned[homework.id])
-            if homework.id in owned
-            else _not_found(homework, submission, unsure.get(homework.id, []))
-            for homework in self._due
+            self._choose(hw, owned.get(hw.id, []))
+            or self._not_found(hw, submission, owned.get(hw.id, []), unsure.get(hw.id, []))
+            for hw in self._due
         ], submission.notes
 
     def _owners(self, path: PurePosixPath) -> list[Homework]:
@@ -56,10 +56,12 @@ class Finder:
         in_folder = [hw for hw in named if path.parent.name.lower() == hw.folder.name.lower()]
         return [hw for hw in named if _in_place(path, hw)] or in_folder or named
 
-    def _choose(self, homework: Homework, files: _Files) -> Answer:
-        edited = [(path, data) for path, data in files if plain(data) != self._fresh[homework.id]]
-        if not edited:
-            return Answer(homework, f"{files[0][0]} is the template, unchanged.")
+    def _edited(self, homework: Homework, files: _Files) -> _Files:
+        return [(path, data) for path, data in files if plain(data) != self._fresh[homework.id]]
+
+    def _choose(self, homework: Homework, files: _Files) -> Answer | None:
+        if not (edited := self._edited(homework, files)):
+            return None
         best = [(path, data) for path, data in edited if _in_place(path, homework)] or edited
         if len({plain(data) for _, data in best}) > 1:
             note = f"These differ, and any could be the answer: {_listed(best)}. Keep one of them."
@@ -76,23 +78,30 @@ class Finder:
             note += f". Passed over, as {why}: {_listed(others)}"
         return Answer(homework, note + ".", data)
 
+    def _not_found(self, homework: Homework, submission: Submission, blank: _Files, unsure: _Files) -> Answer:
+        if unsure := self._edited(homework, unsure):
+            note = f"{_listed(unsure)} could answer more than one homework. Put it in hw/{homework.id}/."
+            return Answer(homework, note, undecided=True)
+        note = (
+            f"{blank[0][0]} is the template, unchanged" if blank else f"{homework.template.name} is missing"
+        )
+        if submission.has_unopened:
+            note += ". The answer may be in an archive that was not opened. Unpack that, or hand in a zip."
+            return Answer(homework, note, undecided=True)
+        near = [file for file in submission.files if _lies_beside(file[0], homework)]
+        if near := self._edited(homework, near):
+            note += f". If {_listed(near)} is the answer, name it {homework.template.name}"
+        return Answer(homework, note + ".", maybe_misnamed=bool(near))
 
-def _not_found(homework: Homework, submission: Submission, unsure: _Files) -> Answer:
-    if unsure:
-        note = f"{_listed(unsure)} could answer more than one homework. Put it in hw/{homework.id}/."
-        return Answer(homework, note, undecided=True)
-    note = f"{homework.template.name} is missing"
-    if submission.has_unopened:
-        note += ", unless it is in an archive that was not opened. Unpack that, or hand in a zip."
-        return Answer(homework, note, undecided=True)
-    folder = homework.folder.name.lower()
-    if near := [
-        (path, data)
-        for path, data in submission.files
-        if path.parent.name.lower() == folder and not path.name.startswith(("test_", "conftest"))
-    ]:
-        note += f". If {_listed(near)} is the answer, give it that name"
-    return Answer(homework, note + ".")
+
+def _lies_beside(path: PurePosixPath, homework: Homework) -> bool:
+    """Whether it is in the homework's folder, and did not come with the course."""
+    return (
+        path.parent.name.lower() == homework.folder.name.lower()
+        and "examples" not in path.parts
+        and not path.name.startswith(("test_", "conftest"))
+        and path.name not in (given.name for given in homework.folder.iterdir())
+    )
 
 
 def _resembles(name: str, homework: Homework) -> bool:

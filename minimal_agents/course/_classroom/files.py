@@ -3,10 +3,11 @@
 import io
 import os
 import re
+import stat
 import unicodedata
 import zipfile
-import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -42,11 +43,14 @@ class Submission:
 
     def _add_file(self, path: Path, name: PurePosixPath) -> None:
         if path.is_symlink():
-            self.notes.append(f"Passed over {name}: it is a link, not a file.")
+            self._pass_over_link(name)
         elif self._wanted(name) and path.is_file():
             self._count(name, path.stat().st_size if _is_python(name) else 0)
             with path.open("rb") as file:
                 self._add(name, file, depth=0)
+
+    def _pass_over_link(self, name: PurePosixPath) -> None:
+        self.notes.append(f"Passed over {name}: it is a link, not a file.")
 
     def _wanted(self, name: PurePosixPath) -> bool:
         if name.name.lower().endswith(OTHER_ARCHIVES):
@@ -64,7 +68,9 @@ class Submission:
             try:
                 with zipfile.ZipFile(io.BytesIO(file.read(MOST_BYTES)) if depth else file) as archive:
                     self._add_zip(name, archive, depth + 1)
-            except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError):
+            except Refused:
+                raise
+            except Exception:  # zipfile raises all kinds, and one bad zip must not stop the class
                 raise Refused(f"{name} is damaged, or is not a zip. Hand it in again.") from None
 
     def _add_zip(self, name: PurePosixPath, archive: zipfile.ZipFile, depth: int) -> None:
@@ -76,6 +82,9 @@ class Submission:
         for inner, member in members:
             path = name / inner
             if member.is_dir() or _NEVER_AN_ANSWER.search(str(PurePosixPath(inner))):
+                continue
+            if stat.S_ISLNK(member.external_attr >> 16):
+                self._pass_over_link(path)
                 continue
             if not self._wanted(path):
                 continue
@@ -126,9 +135,20 @@ def _member_name(member: zipfile.ZipInfo) -> str:
 
 def _decode(raw: bytes) -> str:
     try:
-        return unicodedata.normalize("NFC", raw.decode("utf-8"))
+        text = raw.decode("utf-8")
     except UnicodeDecodeError:
         return raw.decode("gb18030", "backslashreplace")
+    if _is_jumble(text):
+        with suppress(UnicodeDecodeError):
+            return raw.decode("gb2312")
+    return unicodedata.normalize("NFC", text)
+
+
+def _is_jumble(text: str) -> bool:
+    """Some GBK names are valid UTF-8 too, but mix alphabets there: 谢伟 is a Cyrillic and a Greek letter."""
+    letters = [letter for letter in text if not letter.isascii()]
+    alphabets = {unicodedata.name(letter, "?").split()[0] for letter in letters}
+    return len(alphabets) > 1 and "\u0180" <= max(letters) < "\u0800"  # not Western, and not Chinese
 
 
 def _walk(source: Path) -> Iterator[tuple[Path, PurePosixPath]]:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 import threading
 from collections.abc import Iterable
@@ -18,7 +19,7 @@ from minimal_agents.toolkits._find_browser import SETTING as BROWSER_SETTING
 
 # A key can have any name, so the child gets only what Python and a browser need.
 _NEEDED = (
-    "PATH HOME LANG LC_ALL LC_CTYPE TZ TMPDIR LD_LIBRARY_PATH PYTHONPATH PYTHONHOME PYTHONUSERBASE "
+    "PATH HOME LANG LC_ALL LC_CTYPE TZ TMPDIR TEMP TMP LD_LIBRARY_PATH PYTHONPATH PYTHONHOME PYTHONUSERBASE "
     "SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT USERPROFILE APPDATA LOCALAPPDATA PROGRAMFILES "
     "PROGRAMFILES(X86) MINIMAL_AGENTS_OFFLINE MINIMAL_AGENTS_LANG PYTEST_DISABLE_PLUGIN_AUTOLOAD "
     "PYDANTIC_DISABLE_PLUGINS"
@@ -35,6 +36,8 @@ class LimitedGrader(Grader):
     """
 
     _forks = sys.platform == "linux"  # macOS has fork, but its system libraries crash in one
+    # Windows would pass the teacher's Ctrl-C to the answer too, and its lost marks would go in the journal.
+    _creation_flags = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 
     def __init__(self, imports: Iterable[str], memory: int) -> None:
         self._memory = memory

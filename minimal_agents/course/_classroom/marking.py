@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Generator
-from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_COMPLETED, CancelledError, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
@@ -54,8 +54,10 @@ class Marker:
             cleanup.callback(self._close)
             pool = cleanup.enter_context(ThreadPoolExecutor(jobs))
             cleanup.callback(self._stop, pool)  # first, so that Ctrl-C waits for nobody's endless loop
-            for done in as_completed([pool.submit(self._mark, *student) for student in students.items()]):
-                yield done.result()
+            waiting = {pool.submit(self._mark, *student) for student in students.items()}
+            while waiting:  # in short waits, since Ctrl-C does not end one on Windows
+                done, waiting = wait(waiting, timeout=0.2, return_when=FIRST_COMPLETED)
+                yield from (future.result() for future in done)
 
     def _mark(self, student: str, sources: list[Path]) -> Result:
         answers, notes = self._finder.answers(sources)

@@ -94,8 +94,12 @@ def _attention(results: list[Result], strays: list[str]) -> list[str]:
                 lines.append(f"{mark.answer.homework.id} was not graded. {mark.score.reason}")
             elif mark.answer.undecided:
                 lines.append(f"{result.student} has a blank mark. {mark.answer.note}")
+            elif mark.answer.maybe_misnamed:
+                lines.append(f"{result.student} has 0 for {mark.answer.homework.id}. {mark.answer.note}")
             elif mark.score and mark.score.cut_short:
                 lines.append(f"{result.student}: {mark.answer.homework.id} hung, crashed or hit a limit.")
+        if result.notes and not any(mark.answer.undecided for mark in result.marks):
+            lines.append(f"{result.student}: some files were not read. The feedback names them.")
         if not any(mark.score or mark.answer.undecided for mark in result.marks):
             lines.append(f"{result.student}: no answer was found.")
     if len(results) == 1 and any(mark.answer.undecided for mark in results[0].marks):
