@@ -4,6 +4,7 @@ These catch mistakes. They are no defence against code that sets out to cheat.
 """
 
 import io
+import os
 from collections.abc import Callable
 from typing import NoReturn
 
@@ -31,7 +32,9 @@ class Guards:
         patch.setattr(
             "sys.breakpointhook", self._stop("Your code called breakpoint(). Remove it before grading.")
         )
-        patch.setattr("os._exit", self._stop("Your code called os._exit(), which ends the check. Remove it."))
+        no_exit = self._stop("Your code called os._exit(), which ends the check. Remove it.")
+        real_exit, checker = os._exit, os.getpid()  # multiprocessing's forks rightly end by it
+        patch.setattr("os._exit", lambda code: no_exit() if os.getpid() == checker else real_exit(code))
         patch.setenv("MINIMAL_AGENTS_OFFLINE", "1")
         for name in off_limits:
             message = (

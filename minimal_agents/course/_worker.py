@@ -66,11 +66,6 @@ def main() -> None:
     for descriptor in (0, 1, 2):
         os.dup2(null, descriptor)
 
-    if sys.platform != "win32":
-        # A check forbids os._exit, but multiprocessing's forks end by it. They would run on as graders.
-        real_exit = os._exit
-        os.register_at_fork(after_in_child=lambda: setattr(os, "_exit", real_exit))
-
     _load(["pytest", *sys.argv[1:]])
     for line in jobs:
         job = json.loads(line)

@@ -72,6 +72,7 @@ def test_a_copy_without_solutions_still_checks_and_resets(init, cli, homework, m
         [(homework.id, 1)],
     )
     assert "ask your teacher" in cli("solution", "9.1")[2]
+    assert "ask your teacher" in [cli("hint", "9.1")[1] for _ in homework.hints][-1]
     assert cli("reset", "9.1")[0] == 0
     assert Path(ANSWER).read_bytes() == homework.template.read_bytes()
     assert "only in its repository" in cli("test")[2]

@@ -10,7 +10,8 @@ from minimal_agents.course._workspace import Workspace
 
 
 def main(name: str | None) -> int:
-    progress = Progress(Workspace.find())
+    workspace = Workspace.find()
+    progress = Progress(workspace)
     homework = progress.choose(name)
     heading(homework)
     seen = progress.next_hint(homework)
@@ -19,6 +20,8 @@ def main(name: str | None) -> int:
         say(textwrap.indent(hint[language()], "  "), "" if number == seen else "dim")
     if seen < len(homework.hints):
         say(f"\nFor the next hint: {command(f'hint {homework.number}')}")
+    elif not workspace.solution(homework).is_file():
+        say("\nThere are no more hints. If you are still stuck, ask your teacher.")
     else:
         say(f"\nThere are no more hints. To see the answer: {command(f'solution {homework.number}')}")
     return 0
