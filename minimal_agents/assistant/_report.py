@@ -27,7 +27,12 @@ _LIMITS = (
 def format_report(run: Run, remarks: Iterable[str] = ()) -> str:
     """The run as a Markdown report. Each of `remarks` is a line of plain text under the title."""
     evidence, citations = evidence_of(run), check_citations(run)
-    parts = [_VERSION, f"# {one_line(run.task)}", f"**{verdict_of(run)}**", *map(one_line, remarks)]
+    parts = [
+        _VERSION,
+        f"# {one_line(run.task)}",
+        f"**{verdict_of(run, citations)}**",
+        *map(one_line, remarks),
+    ]
     if answer := (run.answer or "").strip():
         parts += ["## Answer", _marked(run.answer or "", citations)]
     else:
@@ -40,11 +45,11 @@ def format_report(run: Run, remarks: Iterable[str] = ()) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def verdict_of(run: Run) -> str:
+def verdict_of(run: Run, citations: list[Citation]) -> str:
     """The outcome, in a line."""
     if not (run.answer or "").strip():
         return "Unfinished: the run ended without an answer."
-    if not (citations := distinct(check_citations(run))):
+    if not (citations := distinct(citations)):
         return "Unchecked: the answer cites nothing."
     flagged = sum(not citation.supported for citation in citations)
     return f"Citations: {len(citations) - flagged} found in their sources, {flagged} unsupported."

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from minimal_agents import Tool, _json
 from minimal_agents._console import say
-from minimal_agents.course._report import command
-from minimal_agents.course._tool_set import CASE_SUFFIXES, quoted
+from minimal_agents.course._report import command, quoted
+from minimal_agents.course._tool_set import CASE_SUFFIXES
 from minimal_agents.display._text import visible
 from minimal_agents.evaluation import Comparison, Finding, Report
 from minimal_agents.evaluation._report import case_text

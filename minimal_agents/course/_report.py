@@ -3,6 +3,7 @@
 import os
 import textwrap
 from collections.abc import Iterator
+from pathlib import Path
 
 from minimal_agents._console import say, write
 from minimal_agents.course._homework import Homework
@@ -15,6 +16,11 @@ from minimal_agents.display._text import visible
 def command(words: str) -> str:
     """A command as this user would type it: through the launcher, if that is how they came."""
     return f"{'python course.py' if os.environ.get('_MINIMAL_AGENTS_LAUNCHER') else 'minimal-agents'} {words}"
+
+
+def quoted(path: Path) -> str:
+    """A path as it must be typed in a command."""
+    return f'"{path}"' if " " in str(path) else str(path)
 
 
 def heading(homework: Homework) -> None:

@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from minimal_agents import Tool, _json
 from minimal_agents._settings import decode_settings
 from minimal_agents.course._errors import CourseError
-from minimal_agents.course._report import command
+from minimal_agents.course._report import command, quoted
 from minimal_agents.course._tool_file import load_tools
 
 CASE_SUFFIXES = (".jsonl", ".ndjson", ".csv", ".tsv")
@@ -37,11 +37,6 @@ def read_tool_set(path: Path) -> list[Tool]:
             "Rename one, or put the second version in a file of its own and use --compare."
         )
     return tools
-
-
-def quoted(path: Path) -> str:
-    """A path as it must be typed in a command."""
-    return f'"{path}"' if " " in str(path) else str(path)
 
 
 def _cases_instead(path: Path) -> CourseError:

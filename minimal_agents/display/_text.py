@@ -17,6 +17,11 @@ def visible(text: str) -> str:
     return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], redact(text).replace("\r\n", "\n"))
 
 
+def not_a_formula(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula. An apostrophe keeps it text."""
+    return f"'{cell}" if re.match(r"\s*[=+\-@]|[\t\r\n]", unicodedata.normalize("NFKC", cell)) else cell
+
+
 def shorten(text: str, limit: int) -> str:
     """Cut long text, and say how much is missing."""
     return text if len(text) <= limit else f"{text[:limit]}... ({len(text) - limit} more characters)"

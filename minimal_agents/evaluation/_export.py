@@ -2,12 +2,11 @@
 
 import csv
 import io
-import unicodedata
 from dataclasses import asdict
 from typing import Any
 
 from minimal_agents import _json
-from minimal_agents.display._text import visible
+from minimal_agents.display._text import not_a_formula, visible
 from minimal_agents.evaluation._compare import Comparison
 from minimal_agents.evaluation._report import Report, calls_text
 from minimal_agents.evaluation._statistics import Rate
@@ -59,12 +58,5 @@ def results_csv(reports: list[Report]) -> bytes:
         row += [_json.dumps(case.arguments) if case.arguments else "", reports[0].chooser]
         for outcome in outcomes:
             row += [outcome.verdict, calls_text(outcome), outcome.detail]
-        writer.writerow(map(_as_text, row))
+        writer.writerow(not_a_formula(visible(cell)[:32_000]) for cell in row)  # Excel's cells hold 32,767
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles Chinese
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula. An apostrophe keeps it text."""
-    cell = visible(cell)[:32_000]  # Excel's cells hold 32,767 characters
-    starts = unicodedata.normalize("NFKC", cell).lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if starts else cell

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any, Self
 
-from minimal_agents._settings import offline_forced, read_settings
+from minimal_agents._settings import has_real_model
 from minimal_agents.llm._provider import find_provider
 from minimal_agents.llm._scripted import Script
 from minimal_agents.offline._model import OfflineModel
@@ -37,7 +37,7 @@ def connect(turns: Script) -> Endpoint:
 
     The scripted model lasts until Python exits, or until the end of `with connect(turns) as endpoint:`.
     """
-    if not offline_forced() and "LLM_MODEL_ID" in read_settings():
+    if has_real_model():
         provider = find_provider()
         unused = " The script is not used." if turns else ""
         print(f"[live] Using {provider.model} at {provider.host}.{unused}", file=sys.stderr, flush=True)

@@ -11,7 +11,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
-from minimal_agents._settings import offline_forced, read_settings
+from minimal_agents._settings import has_real_model
 from minimal_agents.offline._connect import Endpoint, connect
 from minimal_agents.offline._model import OfflineModel
 from minimal_agents.run import Message
@@ -30,7 +30,7 @@ _NUMBER = re.compile(r"(?<![A-Za-z0-9.])-?\d{1,15}(?:,\d{3}(?!\d)){0,4}(?:\.\d+)
 
 def connect_baseline(*, offline: bool = False) -> Endpoint:
     """Return the model that `.env` names, or else serve the baseline on loopback. Says which, on stderr."""
-    if not offline and not offline_forced() and "LLM_MODEL_ID" in read_settings():
+    if not offline and has_real_model():
         return connect(())
     model = OfflineModel(_reply)
     print("[offline] Using the word-overlap baseline, not a language model.", file=sys.stderr, flush=True)
@@ -40,7 +40,8 @@ def connect_baseline(*, offline: bool = False) -> Endpoint:
 def choose_tool(question: str, schemas: list[dict[str, Any]]) -> str | None:
     """The tool whose name and description best overlap the question. None if no tool stands out."""
     tools = [schema["function"] for schema in schemas]
-    shared = {t["name"]: _words(question) & _words(f"{t['name']} {t.get('description', '')}") for t in tools}
+    asked = _words(question)
+    shared = {t["name"]: asked & _words(f"{t['name']} {t.get('description', '')}") for t in tools}
     # A word is worth one point, split among the tools that have it.
     owners = Counter(word for words in shared.values() for word in words)
     scores = {name: sum(Fraction(1, owners[word]) for word in words) for name, words in shared.items()}

@@ -49,10 +49,9 @@ class Finder:
     def _owners(self, path: PurePosixPath) -> list[Homework]:
         """The homework whose file this may be: by its name, and then by its folder."""
         name = path.name.lower()
-        if "_homework" not in name and not any(name == hw.template.name.lower() for hw in self._all):
-            return []
         named = [hw for hw in self._all if name == hw.template.name.lower()]
-        named = named or [hw for hw in self._all if _resembles(name, hw)]
+        if not named and "_homework" in name:
+            named = [hw for hw in self._all if _resembles(name, hw)]
         in_folder = [hw for hw in named if path.parent.name.lower() == hw.folder.name.lower()]
         return [hw for hw in named if _in_place(path, hw)] or in_folder or named
 

@@ -1,6 +1,5 @@
 """A Grader for other people's code. docs/grading.md says how far this goes: it is not a sandbox."""
 
-import os
 import shutil
 import subprocess
 import sys
@@ -48,7 +47,6 @@ class LimitedGrader(Grader):
 
     def grade_source(self, homework: Homework, source: bytes, seed: str) -> Score:
         answer = self._scratch / homework.template.name
-        self._scratch.mkdir(exist_ok=True)
         answer.write_bytes(source)
         self._over, ended = 0, threading.Event()
         limit = self._memory + (_FOR_A_BROWSER if homework.needs_browser else 0)
@@ -99,7 +97,7 @@ class LimitedGrader(Grader):
     def _environment(self) -> dict[str, str]:
         kept = {name: value for name, value in super()._environment().items() if name.upper() in _NEEDED}
         return kept | {
-            BROWSER_SETTING: os.environ.get(BROWSER_SETTING) or read_settings().get(BROWSER_SETTING, ""),
+            BROWSER_SETTING: read_settings().get(BROWSER_SETTING, ""),
             "_MINIMAL_AGENTS_NO_ENV_FILE": "1",
             "PYTHON_DOTENV_DISABLED": "1",
             "PYTHONHASHSEED": "0",  # the order of a set must not change a mark

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from minimal_agents.course._classroom.marking import Mark, Result
 from minimal_agents.course._homework import Homework
 from minimal_agents.course._report import score_lines
-from minimal_agents.display._text import visible
+from minimal_agents.display._text import not_a_formula, visible
 
 _MOST_FAILED = 10
 
@@ -20,12 +20,8 @@ def grades_csv(due: list[Homework], results: list[Result]) -> bytes:
     writer = csv.writer(table, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(["student", *(homework.id for homework in due), "total"])
     for result in results:
-        writer.writerow([_not_a_formula(result.student), *(m.points for m in result.marks), result.total])
+        writer.writerow([not_a_formula(result.student), *(m.points for m in result.marks), result.total])
     return table.getvalue().encode("utf-8-sig")  # without the BOM, Excel reads Chinese names as ANSI
-
-
-def _not_a_formula(name: str) -> str:
-    return f"'{name}" if re.match(r"\s*[=+\-@＝＋－＠]|[\t\r\n]", name) else name
 
 
 def feedback_names(students: Iterable[str]) -> dict[str, str]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from minimal_agents import HelloAgentsLLM, LLMError, Run, StepLimitError
 from minimal_agents._console import say
-from minimal_agents._settings import offline_forced, read_settings
+from minimal_agents._settings import has_real_model
 from minimal_agents.assistant import BudgetError, ResearchAssistant, check_citations, save_report
 from minimal_agents.assistant._agent import BUDGET, MAX_STEPS
 from minimal_agents.assistant._citations import MEANINGS
@@ -15,7 +15,7 @@ from minimal_agents.assistant._evidence import MEMORY_TOOLS
 from minimal_agents.assistant._report import distinct, verdict_of
 from minimal_agents.course._chat_tools import gather_tools
 from minimal_agents.course._errors import CourseError
-from minimal_agents.course._report import command
+from minimal_agents.course._report import command, quoted
 from minimal_agents.display import LiveTrace
 from minimal_agents.display._text import visible
 from minimal_agents.offline import connect
@@ -46,7 +46,7 @@ def main(
     with ExitStack() as cleanup:
         if offline:
             _force_offline(cleanup)
-        live = not offline_forced() and "LLM_MODEL_ID" in read_settings()
+        live = has_real_model()
         if not live and not known_question(question):
             raise CourseError(f"{outside_the_script()}\nFor any other, name a model in .env.")
         llm = HelloAgentsLLM(**cleanup.enter_context(connect(researcher)))
@@ -93,12 +93,12 @@ def _sum_up(run: Run, stopped: str, remarks: list[str], report: Path, saved: Pat
         say(visible(stopped), "red")
     for remark in remarks:
         say(remark, "dim")
-    say(verdict_of(run), "bold")
-    for number, citation in enumerate(distinct(check_citations(run)), 1):
+    citations = distinct(check_citations(run))
+    say(verdict_of(run, citations), "bold")
+    for number, citation in enumerate(citations, 1):
         if not citation.supported:
             say(visible(f"  [{number}] {citation.source}: {MEANINGS[citation.verdict]}"), "red")
-    path = f'"{saved}"' if " " in str(saved) else saved
-    say(f"Report: {report}\nRun:    {saved}  (see it with: {command(f'trace {path}')})")
+    say(f"Report: {report}\nRun:    {saved}  (see it with: {command(f'trace {quoted(saved)}')})")
 
 
 def _writable(folder: Path) -> Path:
