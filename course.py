@@ -17,7 +17,13 @@ WINDOWS = os.name == "nt"
 PYTHON = os.path.join(VENV, "Scripts", "python.exe") if WINDOWS else os.path.join(VENV, "bin", "python")
 STAMP = os.path.join(VENV, "course-stamp")  # written last, so an interrupted install has none
 LOG = os.path.join(VENV, "setup.log")
-FIRST_USE = {"lab": ["lab", "browser"], "test": ["browser", "site"], "grade": ["browser"], "site": ["site"]}
+FIRST_USE = {
+    "lab": ["lab", "browser"],
+    "test": ["browser", "site", "local"],
+    "grade": ["browser"],
+    "site": ["site"],
+    "model": ["local"],
+}
 # uv does not read pip's settings, so each is handed over under uv's name for it.
 UV_NAMES = {
     "index-url": "UV_DEFAULT_INDEX",
@@ -101,7 +107,7 @@ def set_up(extras):
     stamp = read(STAMP).split()
     if stamp[:1] == [version] and extras <= set(stamp) and os.path.exists(PYTHON):
         return
-    extras = extras | (set(stamp) & {"browser", "lab", "site"})
+    extras = extras | (set(stamp) & {"browser", "lab", "site", "local"})
     if not os.path.isdir(VENV):
         os.mkdir(VENV)
     for path in filter(os.path.exists, (STAMP, LOG)):
@@ -138,6 +144,8 @@ def extras_for(words):
     # type: (list[str]) -> set[str]
     """The large libraries wait until a command needs them."""
     extras = {"course", "test"} | set(FIRST_USE.get("".join(words[:1]), []))
+    if {"--off", "--help", "-h"} & set(words):
+        extras.discard("local")
     return extras | (
         {"browser"} if re.search(r"\b(10|browser|all|started)\b", " ".join(words[1:])) else set()
     )

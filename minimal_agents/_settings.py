@@ -20,11 +20,6 @@ def offline_forced() -> bool:
     return is_on(os.environ.get(name) or read_settings().get(name, ""))
 
 
-def has_real_model() -> bool:
-    """Whether the settings name a model, and nothing forbids its use."""
-    return not offline_forced() and "LLM_MODEL_ID" in read_settings()
-
-
 def is_on(value: str) -> bool:
     return value.strip().lower() not in ("", "0", "false", "no", "off")
 

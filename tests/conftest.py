@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from minimal_agents.offline._server import LoopbackServer
+from minimal_agents._internal.loopback import LoopbackServer
 
 sys.dont_write_bytecode = False  # each child process would otherwise compile all that it imports
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -43,6 +43,7 @@ def isolated(monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.delenv("PYTEST_ADDOPTS", raising=False)  # some tests start a pytest of their own
     monkeypatch.setenv("MINIMAL_AGENTS_OFFLINE", "1")
+    monkeypatch.setenv("MINIMAL_AGENTS_LOCAL", "0")  # for the tests that lift the switch above
     monkeypatch.setenv("MINIMAL_AGENTS_LANG", "en")
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, needs, python
 
-from minimal_agents.offline._server import LoopbackServer, Response
+from minimal_agents._internal.loopback import LoopbackServer, Response
 
 EXTRAS = {"course", "test"}
 

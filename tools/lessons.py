@@ -64,7 +64,7 @@ def main() -> None:
     )
     parser.add_argument("chapters", nargs="*", type=int, help="default: all")
     chapters = parser.parse_args().chapters
-    os.environ["MINIMAL_AGENTS_OFFLINE"] = "1"
+    os.environ.update(MINIMAL_AGENTS_OFFLINE="1", MINIMAL_AGENTS_LANG="en")
     for path in sorted((LESSONS / "en").glob("*.ipynb")):
         if not chapters or int(path.name[:2]) in chapters:
             refresh(path)

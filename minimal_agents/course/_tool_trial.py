@@ -1,8 +1,10 @@
-"""The doctor's test of function calling: a call, its result, and the follow-up request."""
+"""A trial of function calling, for `doctor` and `model`: a call, its result, and the follow-up request."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from minimal_agents import (
+    Event,
     HelloAgentsLLM,
     LLMError,
     MinimalAgent,
@@ -22,13 +24,13 @@ def get_weather(city: str) -> dict[str, str | int]:
     return {"city": city, "weather": "Sunny", "temperature_c": 18 + len(city)}  # sample data
 
 
-def try_a_tool_call(llm: HelloAgentsLLM) -> str:
+def try_a_tool_call(llm: HelloAgentsLLM, on_event: Callable[[Event], object] | None = None) -> str:
     """Return what happened, or raise LLMError with the cause and the cure."""
-    run, warning = _ask(llm, "Paris", []), ""
+    run, warning = _ask(llm, "Paris", [], on_event), ""
     if not _called(run):
         # Is it the server or the model? A weak model on a good server can copy worked examples.
         with suppress(LLMError):
-            if _called(second := _ask(llm, "Paris", _worked_examples())):
+            if _called(second := _ask(llm, "Paris", _worked_examples(), on_event)):
                 run = second
                 warning = "\nBut only after worked examples. The model is too small for this course."
     if not _called(run):
@@ -38,11 +40,13 @@ def try_a_tool_call(llm: HelloAgentsLLM) -> str:
     return f"called get_weather, then answered: {fit(visible(run.answer or ''), 50)}{warning}"
 
 
-def _ask(llm: HelloAgentsLLM, city: str, history: list[Message]) -> Run:
+def _ask(
+    llm: HelloAgentsLLM, city: str, history: list[Message], on_event: Callable[[Event], object] | None = None
+) -> Run:
     registry = ToolRegistry()
     registry.register_function(get_weather)
     try:
-        return MinimalAgent("doctor", llm, registry, max_steps=4).trace(
+        return MinimalAgent("doctor", llm, registry, max_steps=4, on_event=on_event).trace(
             f"What is the weather in {city}?", history
         )
     except StepLimitError:

@@ -12,13 +12,15 @@ from typing import Any
 from minimal_agents import ToolCall, Usage
 from minimal_agents._secrets import redact_all
 from minimal_agents.evaluation._judge import Answer
+from minimal_agents.llm import small
 
 VERSION = 1
 
 
 def request_key(endpoint: Mapping[str, Any], schemas: list[dict[str, Any]], question: str) -> str:
     """A digest of all that the model is sent, and of who is asked. Labels are no part of it."""
-    asked = [endpoint["model"], endpoint["base_url"], endpoint.get("extra_body") or {}, schemas, question]
+    where = "small" if small.serves(endpoint["base_url"]) else endpoint["base_url"]  # its port changes
+    asked = [endpoint["model"], where, endpoint.get("extra_body") or {}, schemas, question]
     return hashlib.sha256(json.dumps(asked).encode()).hexdigest()
 
 

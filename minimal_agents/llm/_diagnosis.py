@@ -6,7 +6,9 @@ from typing import Any
 
 from minimal_agents import _network
 from minimal_agents._errors import LLMError
+from minimal_agents._internal.language import localized
 from minimal_agents._secrets import redact
+from minimal_agents.llm import small
 from minimal_agents.llm._provider import Provider, without_password
 
 
@@ -147,7 +149,12 @@ def no_answer(error: BaseException, provider: Provider) -> Failure:
         cure = "Check your clock. If your network inspects HTTPS, point SSL_CERT_FILE at its certificate."
         return Failure(f"The certificate of {provider.host} is not trusted ({detail}).", cure)
     cure = "Start the model's server, and check the port in LLM_BASE_URL."
-    if not provider.is_local:
+    if small.serves(provider.base_url):
+        cure = localized(
+            "The small model has stopped, perhaps for lack of memory. Close other programs, and start again.",
+            "小模型已经停止，可能是内存不足。请关闭其他程序，再从头运行。",
+        )
+    elif not provider.is_local:
         cure = "Check LLM_BASE_URL and your network. Some networks reach this provider only through a proxy."
     return Failure(f"Could not reach {provider.address} ({detail}).", cure, transient=True)
 

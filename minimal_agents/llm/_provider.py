@@ -10,8 +10,10 @@ from minimal_agents import _json, _secrets
 from minimal_agents._errors import LLMError
 from minimal_agents._network import is_loopback
 from minimal_agents._settings import is_on, offline_forced, read_settings
+from minimal_agents.llm import small
 
 _TIMEOUT = 180.0  # a thinking model that does not stream can be silent for minutes
+_SMALL_TIMEOUT = 900.0  # an old laptop needs minutes to read a long conversation, and requests queue
 # What a guide leaves for its reader to replace: your-key, <key>, {key}, sk-xxx, 你的密钥.
 _SAMPLE = re.compile(r"your[-_ ]|<.*>|\{.*\}|^(sk-)?(x+|\*+|\.+)$|^sk-(\.\.\.|xxx)|你的", re.IGNORECASE)
 _SEE_DOCTOR = "`python course.py doctor` checks your settings."
@@ -44,6 +46,11 @@ def without_password(url: str) -> str:
     return re.sub(r"[^/]*@", "", url)
 
 
+def has_real_model() -> bool:
+    """Whether the settings name a model or the small one is chosen, and nothing forbids its use."""
+    return not offline_forced() and ("LLM_MODEL_ID" in read_settings() or small.chosen() is not None)
+
+
 def find_provider(
     model: str | None = None,
     api_key: str | None = None,
@@ -58,8 +65,12 @@ def find_provider(
             "HelloAgentsLLM(**connect(turns))."
         )
     settings = {} if offline_forced() else read_settings()
+    if not (model or api_key or base_url) and (name := small.chosen()):
+        model, api_key, base_url = name, "no-key", small.start(name).url
     if base_url and _trim_url(settings.get("LLM_BASE_URL", base_url)) != _trim_url(base_url):
         settings = {}  # they describe another provider, and its key must not be sent here
+    if base_url and small.serves(base_url):
+        settings.setdefault("LLM_TIMEOUT", str(_SMALL_TIMEOUT))
 
     model = _required("LLM_MODEL_ID", model, settings)
     base_url = _checked_url(_required("LLM_BASE_URL", base_url, settings))
@@ -81,10 +92,10 @@ def find_provider(
 def _required(name: str, given: str | None, settings: dict[str, str]) -> str:
     value = (given or settings.get(name, "")).strip().strip("\"'“”‘’")
     if not value:
-        lead = "No model is set: " if name == "LLM_MODEL_ID" else ""
-        raise LLMError(
-            f"{lead}{name} is missing. Copy .env.example to .env and fill in one block. {_SEE_DOCTOR}"
-        )
+        missing = f"{name} is missing. Copy .env.example to .env and fill in one block."
+        if name == "LLM_MODEL_ID":
+            missing = f"No model is set: {missing} Or, with no key, run `{small.SET_UP}` for a small one."
+        raise LLMError(f"{missing} {_SEE_DOCTOR}")
     if not given and _SAMPLE.search(value):
         raise LLMError(f"{name} still holds the sample value, or part of it. Put your own in .env.")
     return value

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from minimal_agents._errors import LLMError
+from minimal_agents._internal.loopback import Response
 from minimal_agents.llm._reply import RawReply
 from minimal_agents.llm._scripted import Turn
-from minimal_agents.offline._server import Response
 
 Change = Callable[[RawReply], object]
 _THOUGHT = "The script is only pretending to think."

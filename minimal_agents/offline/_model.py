@@ -1,18 +1,16 @@
 """The offline model: a script behind the same HTTP interface as a real provider."""
 
 import itertools
-import json
 import threading
 from typing import Any
 
 from minimal_agents._errors import LLMError
-from minimal_agents._secrets import redact
+from minimal_agents._internal.loopback import LoopbackServer, Request, Response, StandIn
 from minimal_agents.llm._reply import RawReply
 from minimal_agents.llm._scripted import Script, ScriptedLLMBackend, Turn, turns_of
+from minimal_agents.llm.rules import BadRequest, check_reasoning, read_request
 from minimal_agents.offline import _wire
 from minimal_agents.offline._faults import IN_THE_MESSAGE, IN_THE_STREAM, INSTEAD_OF_A_REPLY, FaultyTurn
-from minimal_agents.offline._rules import BadRequest, check_reasoning, check_request
-from minimal_agents.offline._server import LoopbackServer, Request, Response, StandIn
 from minimal_agents.run import Message
 
 
@@ -40,8 +38,7 @@ class OfflineModel(StandIn):
         if (request.method, request.path) != ("POST", "/v1/chat/completions"):
             return _error(f"The scripted model serves POST /v1/chat/completions, not {request.path}.", 404)
         try:
-            body = _read_json(request.body)
-            check_request(body)
+            body = read_request(request.body)
             with self._lock:
                 check_reasoning(body["messages"], self._replies)
                 self.requests.append(body)
@@ -83,19 +80,6 @@ class OfflineModel(StandIn):
         return reply
 
 
-def _read_json(data: bytes) -> Any:
-    try:
-        return json.loads(data)
-    except ValueError:
-        raise BadRequest("The request's body is not valid JSON.") from None
-
-
 def _error(message: str, status: int = 400) -> Response:
     # 400 rather than 500 for a faulty script too: clients retry a 500, which would skip turns.
-    error = {
-        "message": redact(message),
-        "type": "invalid_request_error",
-        "param": None,
-        "code": "scripted_model_error",
-    }
-    return Response.json({"error": error}, status)
+    return Response.error(message, status, "scripted_model_error")

@@ -6,12 +6,12 @@ import threading
 from pathlib import Path
 from typing import Any
 
+from minimal_agents._internal.loopback import LoopbackServer, Request, Response, StandIn
 from minimal_agents._settings import offline_forced, read_settings
 from minimal_agents.offline import _sample_papers, _sample_weather
 from minimal_agents.offline._connect import Endpoint
 from minimal_agents.offline._sample_web import PAGES, SampleWeb
 from minimal_agents.offline._search import SAMPLE_KEY, SAMPLE_NOTICE, SampleSearch, tavily_key
-from minimal_agents.offline._server import LoopbackServer, Request, Response, StandIn
 from minimal_agents.offline._service_failures import failure
 
 _SERVICES = {  # by path. Any other path is a page.
@@ -27,7 +27,7 @@ _SERVICES = {  # by path. Any other path is a page.
 def connect_research() -> Endpoint:
     """Return the arguments for `research_registry` or `research_gateway`. Says on stderr what is real.
 
-    Search is real if TAVILY_API_KEY or SEARXNG_URL is set. Papers and weather are real if a model is.
+    Search is real if TAVILY_API_KEY or SEARXNG_URL is set. Papers and weather are real if `.env` names a model.
     """
     settings = {} if offline_forced() else read_settings()
     real: dict[str, Endpoint] = {}

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from html import escape
 
+from minimal_agents._internal.loopback import Response
 from minimal_agents.offline._sample_web import Page
-from minimal_agents.offline._server import Response
 from minimal_agents.toolkits._ranking import Index
 
 _AUTHOR = "Sample Author (not a person)"

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from minimal_agents.offline._server import Response
+from minimal_agents._internal.loopback import Response
 
 
 class _Place(NamedTuple):

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
+from minimal_agents._internal.loopback import LoopbackServer, Request, Response, StandIn
 from minimal_agents._settings import offline_forced, read_settings
 from minimal_agents.offline._connect import Endpoint
 from minimal_agents.offline._sample_web import PAGES, SampleWeb
-from minimal_agents.offline._server import LoopbackServer, Request, Response, StandIn
 
 SAMPLE_KEY = "sample"
 SAMPLE_NOTICE = "[offline] Searching a few sample pages, not the web."

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from minimal_agents.offline._server import Response
+from minimal_agents._internal.loopback import Response
 
 _OWN = {
     ("tavily", "limited"): Response.json({"detail": {"error": "Too many requests."}}, 429),

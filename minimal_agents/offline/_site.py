@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from minimal_agents.offline._server import LoopbackServer, Request, Response, StandIn
+from minimal_agents._internal.loopback import LoopbackServer, Request, Response, StandIn
 
 _FOLDER = Path(__file__).with_name("site")
 _HTML = "text/html; charset=utf-8"

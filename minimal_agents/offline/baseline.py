@@ -11,7 +11,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
-from minimal_agents._settings import has_real_model
+from minimal_agents.llm._provider import has_real_model
 from minimal_agents.offline._connect import Endpoint, connect
 from minimal_agents.offline._model import OfflineModel
 from minimal_agents.run import Message
@@ -29,7 +29,7 @@ _NUMBER = re.compile(r"(?<![A-Za-z0-9.])-?\d{1,15}(?:,\d{3}(?!\d)){0,4}(?:\.\d+)
 
 
 def connect_baseline(*, offline: bool = False) -> Endpoint:
-    """Return the model that `.env` names, or else serve the baseline on loopback. Says which, on stderr."""
+    """Return the real model, if there is one, or else serve the baseline on loopback. Says which, on stderr."""
     if not offline and has_real_model():
         return connect(())
     model = OfflineModel(_reply)

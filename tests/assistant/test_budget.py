@@ -12,8 +12,8 @@ from minimal_agents.assistant import (
     check_citations,
     estimate_tokens,
 )
+from minimal_agents.llm.rules import check_request
 from minimal_agents.offline import OfflineModel, misbehave
-from minimal_agents.offline._rules import check_request
 
 OPENING = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "The task."}]
 

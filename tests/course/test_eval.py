@@ -8,9 +8,9 @@ import pytest
 from support import ROOT, needs
 
 from minimal_agents import evaluation
+from minimal_agents._internal.loopback import LoopbackServer, Response
 from minimal_agents.course._counter import Counter
 from minimal_agents.course.cli import main
-from minimal_agents.offline._server import LoopbackServer, Response
 
 TOOLS = '''
 print("loading")

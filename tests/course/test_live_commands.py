@@ -9,9 +9,9 @@ from contextlib import ExitStack
 import pytest
 from support import add, call, calls, echo_last, needs, registry_of
 
+from minimal_agents._internal.loopback import Response
 from minimal_agents.llm import _openai
 from minimal_agents.offline import OfflineModel, misbehave
-from minimal_agents.offline._server import Response
 
 KEY = "sk-sample-0123456789"
 TOOLS = '''

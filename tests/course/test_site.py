@@ -7,10 +7,10 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from support import COURSE, ROOT, needs, needs_browser
 
+from minimal_agents._internal.loopback import LoopbackServer, Response
 from minimal_agents.course._errors import CourseError
 from minimal_agents.course._site.contents import Contents
 from minimal_agents.course._site.pages import source_files
-from minimal_agents.offline._server import LoopbackServer, Response
 from minimal_agents.toolkits._find_browser import find_browser
 
 

@@ -8,11 +8,11 @@ import pytest
 from support import add, call, calls, echo_last, registry_of
 
 from minimal_agents import HelloAgentsLLM, LLMError, MinimalAgent
+from minimal_agents._internal.loopback import Response
 from minimal_agents.llm import _openai
 from minimal_agents.llm._diagnosis import no_answer, refusal
 from minimal_agents.llm._provider import find_provider
 from minimal_agents.offline import OfflineModel, misbehave
-from minimal_agents.offline._server import Response
 
 HELLO = [{"role": "user", "content": "Hello"}]
 

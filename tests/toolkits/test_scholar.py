@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from minimal_agents import ToolError
+from minimal_agents._internal.loopback import LoopbackServer, Response
 from minimal_agents.gateway import ManualClock
-from minimal_agents.offline._server import LoopbackServer, Response
 from minimal_agents.toolkits.scholar import Arxiv, OpenAlex
 
 ENTRY = f"""<entry><id>http://papers.example/1</id><published>2024-03-01T00:00:00Z</published>

@@ -15,7 +15,7 @@ import httpx2
 import pytest
 
 from minimal_agents import ToolError
-from minimal_agents.offline._server import LoopbackServer, Response
+from minimal_agents._internal.loopback import LoopbackServer, Response
 from minimal_agents.toolkits.web import PageReader
 
 PUBLIC, PUBLIC_6 = "93.184.216.34", "2606:2800:220:1::1"

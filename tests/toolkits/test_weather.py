@@ -1,8 +1,8 @@
 import pytest
 
 from minimal_agents import ToolError
+from minimal_agents._internal.loopback import Response
 from minimal_agents.offline import OfflineResearch
-from minimal_agents.offline._server import Response
 from minimal_agents.toolkits.weather import OpenMeteo
 
 NOW = {"time": "2026-05-01T12:00", "temperature_2m": 0.0, "weather_code": 1234}

@@ -10,8 +10,8 @@ from itertools import repeat
 import pytest
 
 from minimal_agents import ToolError, ToolRegistry
+from minimal_agents._internal.loopback import LoopbackServer, Response
 from minimal_agents._network import proxy_for
-from minimal_agents.offline._server import LoopbackServer, Response
 from minimal_agents.toolkits.web import SearXNG, Tavily
 
 KEY = "tvly-not-a-real-key"

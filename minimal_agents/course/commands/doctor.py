@@ -1,4 +1,4 @@
-"""`doctor`: tries the model in `.env` one step at a time, so that a failure points to one cause."""
+"""`doctor`: tries the real model one step at a time, so that a failure points to one cause."""
 
 import difflib
 import os
@@ -16,6 +16,7 @@ from minimal_agents._settings import find_env_file, read_env_file
 from minimal_agents.course._report import command
 from minimal_agents.course._tool_trial import try_a_tool_call
 from minimal_agents.display._text import fit, visible
+from minimal_agents.llm import small
 from minimal_agents.llm._diagnosis import no_answer, proxy_for
 from minimal_agents.llm._openai import make_client
 from minimal_agents.llm._provider import find_provider
@@ -62,12 +63,13 @@ class Doctor:
         path = find_env_file()
         notes = _notes_on(path)
         try:
+            server = small.start(name, announce=False) if (name := small.chosen()) else None
             provider = self._provider = find_provider()
         except LLMError as error:
             raise LLMError(
                 "\n".join([str(error).partition(" `python course.py doctor`")[0], *notes])
             ) from None
-        return "\n".join([f"{provider.model} at {provider.address}", *notes])
+        return "\n".join([server.notice if server else f"{provider.model} at {provider.address}", *notes])
 
     def connection(self) -> str:
         """Any answer at all will do, since not every provider lists its models."""

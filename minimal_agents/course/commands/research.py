@@ -7,7 +7,6 @@ from pathlib import Path
 
 from minimal_agents import HelloAgentsLLM, LLMError, Run, StepLimitError
 from minimal_agents._console import say
-from minimal_agents._settings import has_real_model
 from minimal_agents.assistant import BudgetError, ResearchAssistant, check_citations, save_report
 from minimal_agents.assistant._agent import BUDGET, MAX_STEPS
 from minimal_agents.assistant._citations import MEANINGS
@@ -18,7 +17,9 @@ from minimal_agents.course._errors import CourseError
 from minimal_agents.course._report import command, quoted
 from minimal_agents.display import LiveTrace
 from minimal_agents.display._text import visible
+from minimal_agents.llm._provider import has_real_model
 from minimal_agents.offline import connect
+from minimal_agents.offline._connect import how_to_get_a_model
 from minimal_agents.offline.researcher import known_question, outside_the_script, researcher
 
 _OFFLINE = "MINIMAL_AGENTS_OFFLINE"
@@ -48,7 +49,7 @@ def main(
             _force_offline(cleanup)
         live = has_real_model()
         if not live and not known_question(question):
-            raise CourseError(f"{outside_the_script()}\nFor any other, name a model in .env.")
+            raise CourseError(f"{outside_the_script()}\n{how_to_get_a_model()}")
         llm = HelloAgentsLLM(**cleanup.enter_context(connect(researcher)))
         tools = gather_tools([], files, mcp, True, yes, cleanup, reserved=MEMORY_TOOLS, max_repeats=2)
         remarks = [] if live else [_SCRIPTED]

@@ -2,8 +2,8 @@
 
 import pytest
 
+from minimal_agents._internal.loopback import LoopbackServer, Response
 from minimal_agents.offline import OfflineSite
-from minimal_agents.offline._server import LoopbackServer, Response
 
 from ._support import still_running
 

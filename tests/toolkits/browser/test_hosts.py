@@ -11,7 +11,7 @@ needs("psutil", "test")
 from playwright.async_api import Error  # noqa: E402
 
 from minimal_agents._background import wait_for  # noqa: E402
-from minimal_agents.offline._server import LoopbackServer, Response  # noqa: E402
+from minimal_agents._internal.loopback import LoopbackServer, Response  # noqa: E402
 from minimal_agents.toolkits.browser import BrowserTools  # noqa: E402
 
 from ._support import failure  # noqa: E402

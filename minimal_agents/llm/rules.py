@@ -1,4 +1,4 @@
-"""What providers refuse. The offline model refuses it too, so that code which passes here works live."""
+"""What providers refuse. Our own servers refuse it too, so that code which passes here works anywhere."""
 
 import json
 import re
@@ -10,6 +10,20 @@ _TOOL_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 
 class BadRequest(Exception):
     """A request that gets status 400."""
+
+    def __init__(self, message: str, code: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+def read_request(data: bytes) -> dict[str, Any]:
+    """The request in an HTTP body. Raises BadRequest unless it is valid."""
+    try:
+        body: dict[str, Any] = json.loads(data)
+    except (ValueError, RecursionError):
+        raise BadRequest("The request's body is not valid JSON.") from None
+    check_request(body)
+    return body
 
 
 def check_request(body: Any) -> None:

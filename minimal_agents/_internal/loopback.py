@@ -1,6 +1,8 @@
-"""A small HTTP server on a free loopback port, for the stand-ins to build on."""
+"""A small HTTP server on loopback, for the stand-ins and the small model to build on."""
 
 import json
+import select
+import socket
 import socketserver
 import sys
 import threading
@@ -11,7 +13,8 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any, Self
 from urllib.parse import parse_qsl
 
-from minimal_agents.offline._proxy import direct_loopback
+from minimal_agents._internal.proxy import direct_loopback
+from minimal_agents._secrets import redact
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Request:
     body: bytes
     headers: dict[str, str]  # by lower-case name
     query: dict[str, str] = field(default_factory=dict)
+    hung_up: Callable[[], bool] = lambda: False  # whether the client has stopped waiting
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,12 @@ class Response:
     def json(cls, value: Any, status: int = 200) -> "Response":
         return cls(status, "application/json", [json.dumps(value)])
 
+    @classmethod
+    def error(cls, message: str, status: int, code: str | None = None) -> "Response":
+        """A refusal, in the shape that OpenAI gives it."""
+        error = {"message": redact(message), "type": "invalid_request_error", "param": None, "code": code}
+        return cls.json({"error": error}, status)
+
 
 class _Handler(BaseHTTPRequestHandler):
     server: "LoopbackServer"
@@ -42,7 +52,8 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length") or 0))
         headers = {name.lower(): value for name, value in self.headers.items()}
         path, _, query = self.path.partition("?")
-        response = self.server.answer(Request(self.command, path, body, headers, dict(parse_qsl(query))))
+        request = Request(self.command, path, body, headers, dict(parse_qsl(query)), self._hung_up)
+        response = self.server.answer(request)
         self.send_response(response.status)
         self.send_header("Content-Type", response.content_type)
         for name, value in response.headers.items():
@@ -50,6 +61,11 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         for part in response.parts:
             self.wfile.write(part.encode() if isinstance(part, str) else part)
+
+    def _hung_up(self) -> bool:
+        """A connection that can be read, and yet holds nothing, has been closed."""
+        readable, _, _ = select.select([self.connection], [], [], 0)
+        return bool(readable) and not self.connection.recv(1, socket.MSG_PEEK)
 
     do_GET = do_POST = _respond
 
@@ -63,9 +79,10 @@ class LoopbackServer(socketserver.ThreadingTCPServer):
 
     daemon_threads = True
     request_queue_size = 128
+    allow_reuse_address = sys.platform != "win32"  # there it would let two servers share a port
 
-    def __init__(self, answer: Callable[[Request], Response]) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, answer: Callable[[Request], Response], port: int = 0) -> None:
+        super().__init__(("127.0.0.1", port), _Handler)  # port 0 is any free one
         self.answer = answer
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
