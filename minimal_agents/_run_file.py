@@ -26,7 +26,8 @@ def save(run: Run, path: str | os.PathLike[str]) -> None:
         }
         for step in run.steps
     ]
-    record = {"id": run.id, "agent": run.agent, "task": run.task, "answer": run.answer}
+    record: dict[str, Any] = {"id": run.id, "agent": run.agent, "task": run.task, "answer": run.answer}
+    record |= {"model": run.model, "settings": run.settings}
     record = redact_all(json.loads(_json.dumps({**record, "steps": steps, "messages": run.messages})))
     text = json.dumps({"format": FORMAT, "version": VERSION, **record}, ensure_ascii=False, indent=2)
     write_whole(Path(path), f"{text}\n".encode())
@@ -55,6 +56,8 @@ def load(path: str | os.PathLike[str]) -> Run:
             messages=[_message(message) for message in _field(record, "messages", list)],
             steps=[_step(step) for step in _field(record, "steps", list)],
             answer=_field(record, "answer", str | None),
+            model=_field({"model": None} | record, "model", str | None),  # an older file has neither
+            settings=_field({"settings": {}} | record, "settings", dict),
         )
     except ValueError as error:
         raise ValueError(f"{path} is damaged: {error}. Save the run again.") from None

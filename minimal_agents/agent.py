@@ -111,6 +111,7 @@ class MinimalAgent:
         with run_context(task, caller=self.name) as context:
             messages = _opening_messages(self._instructions(), history, task)
             run = self.last_run = Run(context.id, self.name, task, messages)
+            run.model, run.settings = getattr(self.llm, "model", None), getattr(self.llm, "settings", {})
             try:
                 self._emit("task", run, text=task)
                 yield run

@@ -34,7 +34,10 @@ class Step:
 
 @dataclass
 class Run:
-    """One task, from the question to the answer. `answer` stays None if the run was cut short."""
+    """One task, from the question to the answer. `answer` stays None if the run was cut short.
+
+    `model` names who answered, and `settings` holds the fields that were added to each request.
+    """
 
     id: str
     agent: str
@@ -42,6 +45,8 @@ class Run:
     messages: list[Message]
     steps: list[Step] = field(default_factory=list)
     answer: str | None = None
+    model: str | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
 
     @property
     def usage(self) -> Usage:

@@ -29,7 +29,7 @@ def main() -> None:
         notes = Path(scratch, "notes.txt")
         registry = ToolRegistry()
         registry.register_toolkit(PageReader([site.host], public_web=False))
-        registry.register_toolkit(FileTools(scratch, allow_edit=True))
+        registry.register_function(FileTools(scratch, allow_edit=True).edit, side_effects=True)
 
         for label, policy in [("Without approval", Policy()), ("With approval", Policy(approve=approve))]:
             print(f"--- {label}")

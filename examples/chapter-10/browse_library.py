@@ -6,7 +6,7 @@ from _script import searches_the_catalogue
 
 from minimal_agents import HelloAgentsLLM, MinimalAgent, ToolRegistry
 from minimal_agents.display import LiveTrace
-from minimal_agents.offline import OfflineSite, connect
+from minimal_agents.offline import OfflineSite, connect, needs_larger_model
 from minimal_agents.toolkits.browser import BrowserNotFound, BrowserTools
 
 
@@ -15,8 +15,9 @@ def main() -> None:
         registry = ToolRegistry()
         registry.register_toolkit(browser)
         llm = HelloAgentsLLM(**connect(searches_the_catalogue))
-        agent = MinimalAgent("reader", llm, tool_registry=registry, on_event=LiveTrace())
-        agent.run(f"Which books on tea does {site.url} have?")
+        with needs_larger_model() as steps:
+            agent = MinimalAgent("reader", llm, tool_registry=registry, max_steps=steps, on_event=LiveTrace())
+            agent.run(f"Which books on tea does {site.url} have?")
         print("\nA step that fails:", registry.call("click", {"name": "Borrow"}).content)
 
 

@@ -1,6 +1,6 @@
 """Blur one description, and measure what it costs, on every third English case. No tool is run.
 
-With a model in .env this makes 80 requests. Without one, the chooser is the word-overlap baseline.
+With a real model this makes 80 requests. Without one, the chooser is the word-overlap baseline.
 """
 
 from pathlib import Path

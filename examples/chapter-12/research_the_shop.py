@@ -9,7 +9,7 @@ from minimal_agents.assistant import ResearchAssistant, format_report
 from minimal_agents.bridges.mcp import MCPToolkit, serve_http
 from minimal_agents.display import LiveTrace
 from minimal_agents.gateway import Policy, ToolGateway, ask_in_terminal
-from minimal_agents.offline import connect, connect_research
+from minimal_agents.offline import connect, connect_research, needs_larger_model
 from minimal_agents.offline.researcher import SHOP, researcher
 from minimal_agents.research import research_registry
 from minimal_agents.toolkits.files import FileTools
@@ -24,8 +24,10 @@ def main() -> None:
         registry.register_toolkit(FileTools(HERE / "notes"))
         registry.register_toolkit(shop)
         gateway = ToolGateway(registry, Policy(retries=2, approve=ask_in_terminal))
-        run = ResearchAssistant(llm, gateway, budget=4_200, on_event=LiveTrace(max_chars=120)).trace(SHOP)
-    print(f"\n{format_report(run)}")
+        with needs_larger_model(40) as steps:
+            trace = LiveTrace(max_chars=120)
+            run = ResearchAssistant(llm, gateway, budget=4_200, max_steps=steps, on_event=trace).trace(SHOP)
+            print(f"\n{format_report(run)}")
 
 
 if __name__ == "__main__":

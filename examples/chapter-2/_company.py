@@ -1,5 +1,6 @@
 """What this chapter's examples share: two tools over a sample company, and a scripted model's logic."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 OFFICES = {"support": "Singapore", "design": "Nairobi"}  # sample data
@@ -21,6 +22,26 @@ def get_time(city: str) -> str:
         raise ValueError(f"I have no clock for {city}. I have one for: {', '.join(UTC_OFFSETS)}.")
     now = datetime.now(UTC) + timedelta(hours=UTC_OFFSETS[city])
     return now.strftime("%Y-%m-%d %H:%M")
+
+
+def worked_example(observation: Callable[[str], str] = str) -> list[dict[str, str]]:
+    """An earlier exchange for the model to imitate. A small model follows this where it ignores rules."""
+    turns = [
+        ("user", "Where is the design team, and what is the date there?"),
+        ("assistant", 'Thought: I need the city first.\nAction: find_office("design")'),
+        ("user", f"Observation: {observation('Nairobi')}"),
+        ("assistant", 'Thought: Now I need the time there.\nAction: get_time("Nairobi")'),
+        ("user", f"Observation: {observation('2020-01-06 09:30')}"),
+        ("assistant", "Final: The design team is in Nairobi, where it is 2020-01-06 09:30."),
+    ]
+    return [{"role": role, "content": content} for role, content in turns]
+
+
+def latest_task(messages: list[dict[str, str]]) -> tuple[str, list[str]]:
+    """For the script: the latest question, and the observations since."""
+    said = [message["content"] for message in messages if message["role"] == "user"]
+    start = max(index for index, text in enumerate(said) if not text.startswith("Observation: "))
+    return said[start], [text.removeprefix("Observation: ") for text in said[start + 1 :]]
 
 
 def scripted_reply(question: str, seen: list[str]) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from _company import QUESTION, find_office, get_time, scripted_reply
+from _company import QUESTION, find_office, get_time, latest_task, scripted_reply, worked_example
 
 from minimal_agents import HelloAgentsLLM
 from minimal_agents.offline import connect
@@ -57,7 +57,8 @@ def report(label: str, text: str) -> None:
 
 
 def react(llm: HelloAgentsLLM, question: str, max_steps: int = 5) -> str | None:
-    messages = [{"role": "system", "content": build_prompt()}, {"role": "user", "content": question}]
+    messages = [{"role": "system", "content": build_prompt()}, *worked_example()]
+    messages.append({"role": "user", "content": question})
     for step in range(1, max_steps + 1):
         report(f"request {step}", messages[-1]["content"])
         reply = llm.chat(messages).text.partition("\nObservation:")[0]  # only we write observations
@@ -72,8 +73,7 @@ def react(llm: HelloAgentsLLM, question: str, max_steps: int = 5) -> str | None:
 
 
 def script(messages: list[dict[str, Any]], tools: list[dict[str, Any]]) -> dict[str, str]:
-    seen = [m["content"].removeprefix("Observation: ") for m in messages[2:] if m["role"] == "user"]
-    return {"content": scripted_reply(messages[1]["content"], seen)}
+    return {"content": scripted_reply(*latest_task(messages))}
 
 
 def main() -> None:

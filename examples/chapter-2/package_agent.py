@@ -3,20 +3,19 @@
 import json
 from typing import Any
 
-from _company import QUESTION, find_office, get_time, scripted_reply
+from _company import QUESTION, find_office, get_time, latest_task, scripted_reply, worked_example
 
-from minimal_agents import HelloAgentsLLM, ReActAgent, ToolRegistry
+from minimal_agents import HelloAgentsLLM, ReActAgent, ToolRegistry, ToolResult
 from minimal_agents.display import LiveTrace
 from minimal_agents.offline import connect
 
 
 def script(messages: list[dict[str, Any]], tools: list[dict[str, Any]]) -> dict[str, str]:
     """The package writes each observation as JSON, so the script unwraps it first."""
-    results = [
-        json.loads(m["content"].removeprefix("Observation: ")) for m in messages[2:] if m["role"] == "user"
-    ]
+    question, observations = latest_task(messages)
+    results = map(json.loads, observations)
     seen = [r["data"] if r["ok"] else f"Error: {r['error']['message']}" for r in results]
-    return {"content": scripted_reply(messages[1]["content"], seen)}
+    return {"content": scripted_reply(question, seen)}
 
 
 def main() -> None:
@@ -25,7 +24,8 @@ def main() -> None:
     registry.register_function(get_time)
 
     llm = HelloAgentsLLM(**connect(script))
-    ReActAgent("clock", llm, tool_registry=registry, on_event=LiveTrace()).run(QUESTION)
+    agent = ReActAgent("clock", llm, tool_registry=registry, max_steps=5, on_event=LiveTrace())
+    agent.run(QUESTION, history=worked_example(lambda data: ToolResult.success(data).content))
 
 
 if __name__ == "__main__":

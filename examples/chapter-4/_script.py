@@ -1,4 +1,4 @@
-"""The scripted model that this chapter's examples use when there is no .env."""
+"""The scripted model that this chapter's examples use when no real model is set up."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +11,7 @@ def script_for(plans: Plans) -> Callable[[list[Message], list[Message]], Message
     """For a question in `plans`, make its calls, one a turn, and then quote the last result."""
 
     def script(messages: list[Message], tools: list[Message]) -> Message:
-        calls = plans.get(messages[0]["content"])
+        calls = plans.get(next(message["content"] for message in messages if message["role"] == "user"))
         if calls is None:
             return {"content": "That question is outside my script."}
         results = [message["content"] for message in messages if message["role"] == "tool"]

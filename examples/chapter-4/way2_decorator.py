@@ -11,6 +11,7 @@ from minimal_agents.offline import connect
 
 HIGHS_C = [22, 24, 21, 19, 20, 23, 25]  # sample data
 QUESTION = "Give me Shanghai's highs for the next 30 days, and the first in Fahrenheit."
+PROMPT = "Do every part of the task with your tools, one call at a time. If a call fails, mend it and call again."
 PLANS: Plans = {
     QUESTION: [
         ("get_forecast", {"days": 30}),  # out of bounds on purpose: the function does not run
@@ -36,15 +37,21 @@ class ForecastInput(BaseModel):
 
 @tool(args_schema=ForecastInput)
 def get_forecast(days: int) -> dict[str, list[int]]:
-    """Get Shanghai's highest temperature for each of the coming days."""
+    """Get Shanghai's highest temperature for each of the coming days. It knows 7 days at most."""
     return {"highs_c": HIGHS_C[:days]}
+
+
+# What the model is told when the bounds refuse its call. An error should say what to do next.
+get_forecast.handle_validation_error = "Too many days, or too few. Call get_forecast again, with days from 1 to 7."
 
 
 def main() -> None:
     tools = [to_fahrenheit, get_forecast]
     for each in tools:
         print(f"{each.name} takes {each.args}")
-    agent = create_agent(ChatOpenAI(**connect(script_for(PLANS))), tools)
+    # One call a turn. Otherwise a model may ask for both at once, with an invented number for the second.
+    model = ChatOpenAI(**connect(script_for(PLANS)), model_kwargs={"parallel_tool_calls": False})
+    agent = create_agent(model, tools, system_prompt=PROMPT)
     show(agent.invoke({"messages": [{"role": "user", "content": QUESTION}]})["messages"])
 
 

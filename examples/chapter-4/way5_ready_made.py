@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from _script import Plans, script_for
 from langchain.agents import create_agent
+from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 from langchain_tavily import TavilySearch
 from sqlalchemy import NullPool, create_engine
@@ -27,7 +28,7 @@ INSERT INTO trains VALUES ('G1', 'Beijing', 550), ('G2', 'Hangzhou', 75), ('D3',
 """
 PLANS: Plans = {
     "Search the web: how do I open SQLite read-only?": [
-        ("tavily_search", {"query": "open SQLite read-only"})
+        ("search", {"query": "open SQLite read-only"})
     ],
     "Which train in the database is the cheapest?": [
         ("sql_db_query", {"query": "SELECT number, yuan FROM trains ORDER BY yuan LIMIT 1"})
@@ -45,15 +46,25 @@ def connect_read_only(path: Path) -> sqlite3.Connection:
 def run_on(path: Path) -> None:
     model = ChatOpenAI(**connect(script_for(PLANS)))
     service = connect_search()
-    search = TavilySearch(max_results=1, tavily_api_key=service["api_key"], api_base_url=service["base_url"])
+    tavily = TavilySearch(max_results=1, tavily_api_key=service["api_key"], api_base_url=service["base_url"])
+
+    @tool
+    def search(query: str) -> str:
+        """Search the web."""
+        # A ready-made tool offers every option and returns every field. A model does better with few.
+        found = tavily.invoke({"query": query})
+        pages = found.get("results", []) if isinstance(found, dict) else []
+        return "\n".join(f"{page['content']} ({page['url']})" for page in pages) or f"No pages: {found}"
 
     # NullPool closes each connection after use. Windows cannot delete a file that is open.
     engine = create_engine("sqlite://", creator=lambda: connect_read_only(path), poolclass=NullPool)
-    sql = {tool.name: tool for tool in SQLDatabaseToolkit(db=SQLDatabase(engine), llm=model).get_tools()}
-    del sql["sql_db_query_checker"]  # each use would cost a request to the model
+    database = SQLDatabase(engine, sample_rows_in_table_info=0)
+    sql = {each.name: each for each in SQLDatabaseToolkit(db=database, llm=model).get_tools()}
 
-    agent = create_agent(model, [search, *sql.values()])
-    for question in PLANS:
+    # Each agent gets only the tool that it needs. Told the tables, the second has nothing to guess.
+    tables = f"Answer by querying this SQLite database:\n{database.get_table_info()}"
+    agents = [create_agent(model, [search]), create_agent(model, [sql["sql_db_query"]], system_prompt=tables)]
+    for agent, question in zip(agents, PLANS, strict=True):
         show(agent.invoke({"messages": [{"role": "user", "content": question}]})["messages"])
         print()
 

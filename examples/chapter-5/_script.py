@@ -19,7 +19,8 @@ def script(messages: list[Json], tools: list[Json]) -> Json:
     start = max(index for index, message in enumerate(messages) if message["role"] == "user")
     results = [message["content"] for message in messages[start:] if message["role"] == "tool"]
     if messages[start]["content"] == QUESTION:
-        return find_best_seller(results)
+        can_explore = any(tool["function"]["name"] == "list_tables" for tool in tools)
+        return find_best_seller(results) if results or can_explore else call("run_query", sql=BEST_SELLER)
     if messages[start]["content"] == FOLLOW_UP:
         return find_price(messages[:start], results)
     return {"content": "That question is outside my script."}

@@ -50,3 +50,7 @@ def run_query(sql: str) -> dict[str, list[Any]]:
 read_schema.handle_tool_error = True
 run_query.handle_tool_error = True
 TOOLS = [list_tables, read_schema, run_query]
+
+# A model that is not told the tables may guess them. These two are small enough to go in the prompt.
+PROMPT = "You answer questions about a tea shop. Take every figure from its database. The tables are:\n"
+PROMPT += "\n".join(schema for (schema,) in _select("SELECT sql FROM sqlite_master"))

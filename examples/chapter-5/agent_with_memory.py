@@ -1,15 +1,26 @@
 """Way 3: create_agent runs the loop, with a system prompt, a memory for each thread, and middleware."""
 
 from _script import FOLLOW_UP, QUESTION, script
-from _shop import TOOLS
+from _shop import PROMPT, TEAS, run_query
 from langchain.agents import create_agent
 from langchain.agents.middleware import ModelCallLimitMiddleware, ToolCallRequest, ToolErrorMiddleware
 from langchain_core.messages import HumanMessage
+from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 
 from minimal_agents.display import show_messages
 from minimal_agents.offline import connect
+
+
+@tool
+def get_price(tea: str) -> str:
+    """Get what one tea costs, by its name."""
+    # A common question deserves a narrow tool. Its parameter makes the model say which tea it means.
+    prices = dict(TEAS)
+    if tea not in prices:
+        return f"No such tea. Ask the user which they mean: {', '.join(prices)}."
+    return f"{tea} costs {prices[tea]} yuan."
 
 
 def describe_error(error: Exception, request: ToolCallRequest) -> str:
@@ -20,8 +31,8 @@ def describe_error(error: Exception, request: ToolCallRequest) -> str:
 def main() -> None:
     agent = create_agent(
         ChatOpenAI(**connect(script)),
-        TOOLS,
-        system_prompt="You answer questions about a tea shop. Take every figure from its database.",
+        [run_query, get_price],  # the prompt has the tables, so no tool has to list them
+        system_prompt=PROMPT,
         checkpointer=InMemorySaver(),
         middleware=[
             ToolErrorMiddleware(describe_error),

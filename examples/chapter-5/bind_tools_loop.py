@@ -1,8 +1,8 @@
 """Way 2: the model chooses the calls, and our own loop runs them until none is left."""
 
 from _script import QUESTION, script
-from _shop import TOOLS
-from langchain_core.messages import BaseMessage, HumanMessage, ToolCall, ToolMessage
+from _shop import PROMPT, TOOLS
+from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage, ToolCall, ToolMessage
 from langchain_openai import ChatOpenAI
 
 from minimal_agents.display import show_messages
@@ -23,7 +23,7 @@ def run_call(call: ToolCall) -> ToolMessage:
 
 def run_loop(llm: ChatOpenAI, task: str, max_steps: int = 10) -> list[BaseMessage]:
     llm_with_tools = llm.bind_tools(TOOLS)
-    messages: list[BaseMessage] = [HumanMessage(task)]
+    messages: list[BaseMessage] = [SystemMessage(PROMPT), HumanMessage(task)]
     for _ in range(max_steps):
         reply = llm_with_tools.invoke(messages)
         if reply.invalid_tool_calls:  # broken JSON must stay out of the history, so ask again

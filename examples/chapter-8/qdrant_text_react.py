@@ -4,14 +4,15 @@ from _script import QUESTION, with_text
 
 from minimal_agents import HelloAgentsLLM, ReActAgent
 from minimal_agents.display import LiveTrace
-from minimal_agents.offline import connect, connect_research
+from minimal_agents.offline import connect, connect_research, needs_larger_model
 from minimal_agents.research import research_registry
 
 
 def main() -> None:
     llm = HelloAgentsLLM(**connect(with_text))
     registry = research_registry(**connect_research())
-    ReActAgent("researcher", llm, tool_registry=registry, on_event=LiveTrace(max_chars=600)).run(QUESTION)
+    with needs_larger_model() as steps:
+        ReActAgent("researcher", llm, registry, max_steps=steps, on_event=LiveTrace(max_chars=600)).run(QUESTION)
 
 
 if __name__ == "__main__":

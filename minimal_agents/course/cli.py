@@ -54,6 +54,8 @@ def _parser() -> argparse.ArgumentParser:
     chat = add("chat", "talk to an agent that uses the small model, or the one in .env")
     chat.add_argument("--tools", metavar="FILE", action="append", default=[], help="a Python file of tools")
     chat.add_argument("--files", metavar="DIR", help="answer from the text files in this folder")
+    first = "with --files: code does the searching, as it always does for the small model"
+    chat.add_argument("--search-first", action="store_true", help=first)
     chat.add_argument("--mcp", metavar="FILE", help=_MCP)
     chat.add_argument("--web", action="store_true", help="add the research tools, behind the gateway")
     chat.add_argument("--system", metavar="TEXT", help="the system prompt")

@@ -10,7 +10,7 @@ from minimal_agents._console import say
 from minimal_agents.display._diagram import diagram_svg
 from minimal_agents.display._messages import messages_html, messages_text
 from minimal_agents.display._sequence import rows_of_messages, rows_of_run
-from minimal_agents.display._terminal import print_run
+from minimal_agents.display._terminal import show_trace
 from minimal_agents.display._text import fit, visible
 from minimal_agents.run import Message, Run
 
@@ -22,7 +22,7 @@ def show(run: Run | Iterable[Message]) -> None:
         show_messages(run)
         show_diagram(run)
     elif isinstance(run, Run):
-        print_run(run)
+        show_trace(run)
     else:
         show_messages(run)
 

@@ -59,9 +59,12 @@ class LiveTrace:
         write(_indent(visible(text)) + "\n")
 
 
-def print_run(run: Run) -> None:
-    """Print a finished run as it looked while it happened."""
-    trace = LiveTrace()
+def show_trace(run: Run, *, max_chars: int = 400) -> None:
+    """Print a finished run as it looked while it happened, under the name of its model."""
+    trace = LiveTrace(max_chars=max_chars)
+    if run.model:
+        settings = [f"{name}={_json.dumps(value)}" for name, value in run.settings.items()]
+        trace._line("run of", ", ".join([run.model, *settings]), "dim")
     trace(Event("task", run, run.task))
     for step in run.steps:
         trace.end_line()

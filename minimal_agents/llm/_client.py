@@ -28,12 +28,15 @@ class HelloAgentsLLM:
         max_retries: int = 2,
         backend: Backend | None = None,
     ) -> None:
+        self.model: str | None = None  # the name and the extra fields of a provider's model, for the record
+        self.settings: dict[str, Any] = {}
         if backend is None:
             from minimal_agents.llm._openai import OpenAIBackend
             from minimal_agents.llm._provider import find_provider
 
             provider = find_provider(model, api_key, base_url, stream, extra_body, timeout)
             backend = OpenAIBackend(provider, max_retries)
+            self.model, self.settings = provider.model, provider.extra_body
         elif not hasattr(backend, "complete"):
             raise TypeError("backend= takes a backend. Wrap a list of turns: ScriptedLLMBackend(turns).")
         self._backend = backend

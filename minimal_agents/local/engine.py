@@ -76,12 +76,12 @@ class Engine:
         return scores
 
 
-def sampler(temperature: float, seed: int | None, banned: list[int]) -> Pick:
+def sampler(temperature: float, seed: int | None, banned: Callable[[], list[int]]) -> Pick:
     """A way to pick a token. At temperature 0 it is the likeliest; above that, chance has a say."""
     dice = np.random.default_rng(None if seed is None else seed % 2**64)
 
     def pick(scores: Scores) -> int:
-        scores[banned] = -np.inf
+        scores[banned()] = -np.inf
         # With Gumbel noise added, each token wins as often as softmax(scores / temperature) says.
         noise = temperature * dice.gumbel(size=len(scores)) if temperature else 0
         return int(np.argmax(scores + noise))

@@ -60,6 +60,9 @@ class SmallModel:
         self.card = Card.read(folder)
         self.tokenizer = read_tokenizer(folder)
         self.template = ChatTemplate(self.card.template, self.tokenizer, **self.card.token_names)
+        vocabulary = self.tokenizer.get_vocab()
+        self._call_starts = [vocabulary[CALL_START]] if CALL_START in vocabulary else []
+        self._quotes = [id for token, id in vocabulary.items() if token.lstrip("Ġ▁")[:1] == '"']  # Ġ is a space
         self._engine = engine or Engine(folder)
         self._turn = threading.Lock()
 
@@ -107,8 +110,8 @@ class SmallModel:
         limit = ask.max_completion_tokens or ask.max_tokens
         room = min(limit or _LONGEST_REPLY, self.card.context - len(reply.prompt))
         one_call = not ask.parallel_tool_calls or isinstance(ask.tool_choice, dict)
-        call_token = self.tokenizer.token_to_id(CALL_START)
-        pick = sampler(ask.temperature, ask.seed, [] if _offered(ask) or call_token is None else [call_token])
+        text = reply.opening
+        pick = sampler(ask.temperature, ask.seed, lambda: self._banned(ask, text))
 
         reply.cached_tokens = self._engine.known(reply.prompt)
         for token in islice(self._engine.generate(reply.prompt, pick, stopped), room):
@@ -126,6 +129,13 @@ class SmallModel:
             yield text
             if not limit and len(tokens) % 8 == 0 and _IN_CIRCLES.search(text[-1200:]):
                 return
+
+    def _banned(self, ask: Ask, text: str) -> list[int]:
+        """The tokens that may not come next. This is constrained decoding, at its smallest."""
+        if not _offered(ask):
+            return self._call_starts
+        # Left alone, it sometimes opens a quotation here, and then gets lost in the backslashes.
+        return self._quotes if text.endswith('"arguments":') and CALL_START in text else []
 
 
 def _offered(ask: Ask) -> list[dict[str, Any]]:

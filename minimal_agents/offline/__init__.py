@@ -7,6 +7,7 @@ from minimal_agents.offline._research import OfflineResearch, connect_research
 from minimal_agents.offline._search import OfflineSearch, connect_search
 from minimal_agents.offline._search_mcp import connect_search_mcp
 from minimal_agents.offline._site import OfflineSite
+from minimal_agents.offline.larger import needs_larger_model
 
 __all__ = [
     "FAULTS",
@@ -20,4 +21,5 @@ __all__ = [
     "connect_search",
     "connect_search_mcp",
     "misbehave",
+    "needs_larger_model",
 ]

@@ -16,8 +16,8 @@ from minimal_agents.run import Message
 __all__ = ["script"]
 
 _Turn = dict[str, Any]
-# The question, then perhaps a label and what an earlier stage found.
-_REQUEST = re.compile(r"(?:Question: )?(.*?)(?:\n+(Keywords|Hits|Evidence):\s*(.*))?", re.DOTALL)
+# Perhaps some leads; the question; then perhaps a label and what an earlier stage found.
+_REQUEST = re.compile(r"(?:(?:.*?\n)??Question: )?(.*?)(?:\n+(Keywords|Hits|Evidence):\s*(.*))?", re.DOTALL)
 _OUTSIDE = "That request is outside my script. docs/file-questions.md lists the ones that I know."
 _MOST_READS = 5
 

@@ -7,7 +7,6 @@ import json
 import os
 import re
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 from minimal_agents._extras import require
@@ -28,6 +27,7 @@ from minimal_agents.toolkits.files import FileTools
 __all__ = ["Answer", "ask_files"]
 
 _MOST_KEYWORDS = 12
+_MOST_READ = 5  # hits that the read agent is shown
 _MOST_ROUNDS = 4  # requests that the search agent or the read agent may make
 
 
@@ -56,16 +56,18 @@ def ask_files(llm: BaseChatModel, folder: str | os.PathLike[str], question: str)
     if not answer.keywords:
         return _not_found(answer, "The question gave no keywords.")
 
-    # Bound here, these two are hidden from the model, which then cannot forget them.
-    grep = Tool.from_function(partial(files.grep, recursive=True, ignore_case=True))
-    searches = _tool_results(llm, grep, _prompts.SEARCH, {**asked, "keywords": answer.keywords})
+    def grep(pattern: str) -> dict[str, Any]:
+        """Find the lines that contain one keyword. Give the keyword as the pattern."""
+        return files.grep(pattern, recursive=True, ignore_case=True)  # fixed here, so never forgotten
+
+    searches = _tool_results(llm, Tool.from_function(grep), _prompts.SEARCH, {**asked, "keywords": answer.keywords})
     answer.hits = best_hits(searches)
     if not answer.hits:
         return _not_found(answer, "No line matched." if searches else "The search agent completed no search.")
 
     read_lines = Tool.from_function(files.read_lines)
     answer.evidence = lines_read(
-        _tool_results(llm, read_lines, _prompts.READ, {**asked, "hits": answer.hits})
+        _tool_results(llm, read_lines, _prompts.READ, {**asked, "hits": answer.hits[:_MOST_READ]})
     )
     if not answer.evidence:
         return _not_found(answer, "The read agent read no line.")

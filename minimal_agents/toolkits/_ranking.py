@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Callable
 
 _COMMON = """a an and are as at be by can do does for from how i in is it of on or that the this to was what
 when where which who why will with 什么 怎么 为什 哪些 如何 是什 一个"""
@@ -25,14 +26,15 @@ def terms(text: str) -> list[str]:
 
 
 class Index:
-    def __init__(self, texts: list[str]) -> None:
-        self._counts = [Counter(terms(text)) for text in texts]
+    def __init__(self, texts: list[str], split: Callable[[str], list[str]] = terms) -> None:
+        self._split = split
+        self._counts = [Counter(split(text)) for text in texts]
         self._texts_with = Counter(term for counts in self._counts for term in counts)
         self._average = sum(counts.total() for counts in self._counts) / max(1, len(texts)) or 1
 
     def rank(self, query: str) -> list[tuple[int, float]]:
         """The position and score of each text that shares a term with the query, best first."""
-        wanted = set(terms(query))
+        wanted = set(self._split(query))
         scores = [
             sum(self._score(term, counts) for term in sorted(wanted & counts.keys()))
             for counts in self._counts

@@ -106,8 +106,9 @@ def test_braces_reach_the_model_unchanged(folder):
     turns = [{"content": "{name}"}, GREP, DONE, read, DONE, {"content": "example.com:8080 [history.txt:6]"}]
     answer, requests = run(folder, turns, "What is {name}, or {evidence, or }?")
     assert answer.citations == [("history.txt", 6)]
-    assert all("{name}, or {evidence, or }?" in request["messages"][1]["content"] for request in requests)
-    assert '{"a": [1]}' in requests[-1]["messages"][1]["content"]
+    asked = [[m["content"] for m in request["messages"] if m["role"] == "user"][-1] for request in requests]
+    assert all("{name}, or {evidence, or }?" in text for text in asked)
+    assert '{"a": [1]}' in asked[-1]
 
 
 def test_the_documentations_code_runs(monkeypatch):

@@ -7,7 +7,7 @@ from teaching_weather_tool import get_weather
 
 from minimal_agents import HelloAgentsLLM, MinimalAgent, ToolRegistry
 from minimal_agents.display import LiveTrace
-from minimal_agents.offline import connect
+from minimal_agents.offline import connect, needs_larger_model
 
 
 def call_for_each_city(messages: list[dict[str, Any]], tools: list[dict[str, Any]]) -> dict[str, Any]:
@@ -35,8 +35,9 @@ def main() -> None:
     registry = ToolRegistry()
     registry.register_function(get_weather)
     llm = HelloAgentsLLM(**connect([call_for_each_city, name_the_warmest]))
-    agent = MinimalAgent("weather", llm, tool_registry=registry, on_event=LiveTrace())
-    agent.run("Which is the warmest: Beijing, Shanghai or Guangzhou?")
+    with needs_larger_model() as steps:  # the small model makes the three calls, but cannot compare
+        agent = MinimalAgent("weather", llm, tool_registry=registry, max_steps=steps, on_event=LiveTrace())
+        agent.run("Which is the warmest: Beijing, Shanghai or Guangzhou?")
 
 
 if __name__ == "__main__":

@@ -7,20 +7,24 @@ from pathlib import Path
 
 from minimal_agents import Event, HelloAgentsLLM, LLMError, MinimalAgent, Run, StepLimitError
 from minimal_agents._console import say
-from minimal_agents.course._chat_tools import ChatTools, gather_tools
+from minimal_agents.course._chat_tools import gather_tools
 from minimal_agents.course._errors import CourseError
 from minimal_agents.course._report import command
 from minimal_agents.course.commands.trace import load_run
 from minimal_agents.display import LiveTrace
 from minimal_agents.display._text import visible
 from minimal_agents.llm._provider import find_provider
+from minimal_agents.llm import small
+from minimal_agents.qa import SYSTEM_PROMPT, SearchFirst
 
+_STEPS, _SMALL_STEPS = 20, 6  # a small model that has not answered by then is going in circles
 _HELP = "/save FILE saves the conversation, /new starts afresh, /exit leaves. Ctrl-C stops a reply."
 
 
 def main(
     tools: list[str],
     files: str | None,
+    search_first: bool,
     mcp: str | None,
     web: bool,
     system: str | None,
@@ -33,16 +37,28 @@ def main(
     except LLMError as error:
         advice = "" if "doctor" in str(error) else f" `{command('doctor')}` checks your settings."
         raise CourseError(f"chat needs a real model. {error}{advice}") from None
-    if files is not None:
-        from minimal_agents.qa import SYSTEM_PROMPT
-
+    is_small, search = small.serves(provider.base_url), None
+    if files is not None and (search_first or is_small):
+        search, files = _search_in(files), None  # the model gets no file tools to get lost in
+    elif files is not None:
         system = f"{SYSTEM_PROMPT}\n\n{system or ''}".strip()
     earlier = load_run(history) if history else None
     with ExitStack() as cleanup:
-        gathered = gather_tools(tools, files, mcp, web, yes, cleanup)
-        names = ", ".join(gathered.names()) or "none (add some with --tools FILE)"
+        gathered = gather_tools(tools, files, mcp, web, yes, cleanup, max_repeats=2 if is_small else 0)
+        names = ", ".join(gathered.names()) or ("none" if search else "none (add some with --tools FILE)")
         say(visible(f"Model: {provider.model} at {provider.host}\nTools: {names}"), "bold")
-        return _converse(Chat(HelloAgentsLLM(stream=stream), gathered, system, earlier))
+        steps = _SMALL_STEPS if is_small else _STEPS
+        agent = MinimalAgent(
+            "chat", HelloAgentsLLM(stream=stream), gathered, system, steps, trim_messages=search
+        )
+        return _converse(Chat(agent, earlier))
+
+
+def _search_in(folder: str) -> SearchFirst:
+    try:
+        return SearchFirst(folder)
+    except NotADirectoryError as error:
+        raise CourseError(str(error)) from None
 
 
 def _converse(chat: "Chat") -> int:
@@ -62,8 +78,9 @@ def _converse(chat: "Chat") -> int:
 
 
 class Chat:
-    def __init__(self, llm: HelloAgentsLLM, tools: ChatTools, system: str | None, run: Run | None) -> None:
-        self._agent = MinimalAgent("chat", llm, tools, system, on_event=self._show)
+    def __init__(self, agent: MinimalAgent, run: Run | None) -> None:
+        self._agent = agent
+        agent.on_event = self._show
         self._trace = LiveTrace()
         self._run = run  # the latest, whose messages are the whole conversation
         self._tokens = 0
@@ -103,6 +120,8 @@ class Chat:
     def _show(self, event: Event) -> None:
         if event.kind != "task":  # the user has just typed it
             self._trace(event)
+        if event.kind == "answer" and isinstance(search := self._agent.trim_messages, SearchFirst):
+            say(visible(f"source  {search.cite(event.run.task, event.text)}"), "green")
 
     def _save(self, path: Path) -> None:
         if self._run is None:

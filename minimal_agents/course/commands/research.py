@@ -18,10 +18,12 @@ from minimal_agents.course._report import command, quoted
 from minimal_agents.display import LiveTrace
 from minimal_agents.display._text import visible
 from minimal_agents.llm._provider import has_real_model
-from minimal_agents.offline import connect
+from minimal_agents.offline import connect, needs_larger_model
+from minimal_agents.llm import small
 from minimal_agents.offline._connect import how_to_get_a_model
 from minimal_agents.offline.researcher import known_question, outside_the_script, researcher
 
+_SMALL_BUDGET = 6_000  # of its 8,192 tokens, since ours is only an estimate and the reply needs room
 _OFFLINE = "MINIMAL_AGENTS_OFFLINE"
 _SCRIPTED = "A scripted model wrote this answer, not a language model."
 _SAMPLE_SEARCH = (
@@ -57,10 +59,10 @@ def main(
         folder = _writable(Path(out or "research-results").expanduser())
 
         trace = LiveTrace(max_chars=200)
-        budget = BUDGET if budget is None else budget
-        assistant = ResearchAssistant(
-            llm, tools, budget=budget, max_steps=max_steps or MAX_STEPS, on_event=trace
-        )
+        if budget is None:
+            budget = _SMALL_BUDGET if small.chosen() else BUDGET
+        max_steps = max_steps or cleanup.enter_context(needs_larger_model(MAX_STEPS))
+        assistant = ResearchAssistant(llm, tools, budget=budget, max_steps=max_steps, on_event=trace)
         code, stopped = _research(assistant, question.strip())
         if (run := assistant.last_run) is None:  # Ctrl-C came before it began
             return code

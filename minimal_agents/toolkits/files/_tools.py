@@ -4,7 +4,7 @@ import math
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -14,7 +14,7 @@ from minimal_agents._extras import require
 from minimal_agents.toolkits.files import _edit, _reading, _search
 from minimal_agents.toolkits.files._pattern import Pattern
 from minimal_agents.toolkits.files._root import Root
-from minimal_agents.toolkits.files._text import NotText, text_blocks
+from minimal_agents.toolkits.files._text import NotText, lines_of, text_blocks
 
 _Count = Annotated[int, Field(ge=0)]
 _LineNumber = Annotated[int, Field(ge=1)]
@@ -107,6 +107,15 @@ class FileTools:
         file = self._root.file(os.fspath(path))
         with self._editing, _worded(path):
             return {"path": self._root.name(file), "line": _edit.replace_once(file, old_text, new_text)}
+
+    def texts(self) -> Iterator[tuple[str, Iterator[str]]]:
+        """Each file's name and lines, for a search of your own. It is no tool. A binary file has no lines."""
+        return ((name, self._lines(name)) for name, _ in self._root.walk(self._root.path, math.inf))
+
+    def _lines(self, path: str) -> Iterator[str]:
+        with suppress(ToolError), self._open(path) as (_, blocks):
+            for block in blocks:
+                yield from lines_of(block)
 
     @contextmanager
     def _open(self, path: str) -> Iterator[tuple[str, Iterator[str]]]:

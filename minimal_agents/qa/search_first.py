@@ -1,0 +1,125 @@
+"""Code searches before the model is asked, and finds the source afterwards. The model only has to read."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+from minimal_agents._internal.language import localized
+from minimal_agents.run import Message
+from minimal_agents.toolkits._ranking import Index, terms
+from minimal_agents.toolkits.files import FileTools
+
+_PROMPT = "Answer the question from the notes, in one full sentence. If the notes do not say, say so."
+# Without a worked example, a small model tends to repeat the question, or to copy a heading.
+_EXAMPLE = [
+    {
+        "role": "user",
+        "content": "Notes:\n(Garden > Watering) - ferns: every day\n(Garden > Watering) - roses: twice a week"
+        "\n\nQuestion: How often do the ferns need water?",
+    },
+    {"role": "assistant", "content": "The ferns need water every day."},
+]
+_MOST_LINES = 5
+_PIECE = re.compile(r".{1,300}(?:[.!?;] |[。！？；]|$)|.{1,300}")  # a long line is cut where a sentence ends
+_ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|e)$")
+_CHINESE = re.compile("[\u4e00-\u9fff]")
+
+
+@dataclass(frozen=True)
+class Line:
+    """A line of a file. `under` is what it stands under: headings, a label, or the top of its table."""
+
+    file: str
+    number: int
+    text: str
+    under: str
+
+    @property
+    def searched(self) -> str:
+        return f"{self.file} {self.under} {self.text}"
+
+    def __str__(self) -> str:
+        return f"[{self.file}:{self.number}] {self.text}"
+
+
+class SearchFirst:
+    """An agent's `trim_messages`: it puts the likeliest lines of `folder` in front of the latest question.
+
+    They and its prompt go into the request only, so that they do not pile up in a long conversation.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str]) -> None:
+        self._files = FileTools(folder)
+        self.found: list[Line] = []  # for the latest question, best first
+
+    def __call__(self, messages: list[Message]) -> list[Message]:
+        last = max(index for index, message in enumerate(messages) if message["role"] == "user")
+        question = messages[last]["content"]
+        if last == len(messages) - 1:  # else the agent is in mid-run, and this search has been made
+            self.found = self.search(question)
+        notes = [f"({line.under}) {line.text}" if line.under else line.text for line in self.found]
+        request = ["Notes:", *(notes or ["(nothing matched)"]), "", f"Question: {question}"]
+        request += ["Answer in Chinese."] if _CHINESE.search(question) else []
+        own = [message["content"] for message in messages[:last] if message["role"] == "system"]
+        return [
+            {"role": "system", "content": "\n\n".join([_PROMPT, *own])},
+            *_EXAMPLE,
+            *(message for message in messages[:last] if message["role"] != "system"),
+            {"role": "user", "content": "\n".join(request)},
+            *messages[last + 1 :],
+        ]
+
+    def search(self, question: str) -> list[Line]:
+        """The lines that share most with the question, counting a rare word for more than a common one."""
+        wanted = set(_words(question))
+        maybe = re.compile("|".join(map(re.escape, wanted)) or "$^", re.IGNORECASE)  # a quick first sieve
+        everything = chain.from_iterable(_in_context(*file) for file in self._files.texts())
+        lines = [line for line in everything if maybe.search(line.searched)]
+        ranked = Index([line.searched for line in lines], _words).rank(question)
+        # A heading is short, so it scores well, but the answer is usually beneath it.
+        ranked.sort(key=lambda hit: -hit[1] / (2 if lines[hit[0]].text.startswith("#") else 1))
+        return [lines[position] for position, _ in ranked[:_MOST_LINES]]
+
+    def source(self, question: str, answer: str) -> Line | None:
+        """The line found that has most of what the answer adds to the question. None if no line has any.
+
+        This goes by shared words. It shows where to check an answer, and does not prove it.
+        """
+        new = set(_words(answer)) - set(_words(question))
+        shared = {line: len(new & set(_words(line.text))) for line in self.found}
+        best = max(shared, key=shared.__getitem__, default=None)
+        return best if best and shared[best] else None
+
+    def cite(self, question: str, answer: str) -> str:
+        """The answer's source in words, or a warning that it has none."""
+        return str(self.source(question, answer) or "") or localized(
+            "None: no line that was found backs this answer. Ask again in the words that your files use.",
+            "无：找到的行都不支持这个回答。请换用文件里的说法再问一次。",
+        )
+
+
+def _words(text: str) -> list[str]:
+    """So that "closing" finds "closed", and 买 finds 买了."""
+    return [_ENDING.sub("", term) for term in terms(text)] + _CHINESE.findall(text)
+
+
+def _in_context(file: str, lines: Iterable[str]) -> Iterator[Line]:
+    """A line such as "- 9 to 5" means nothing without the heading above it."""
+    headings: dict[int, str] = {}  # by depth
+    label = previous = ""
+    for number, text in enumerate(map(str.strip, lines), 1):
+        depth = len(text) - len(text.lstrip("#"))
+        if depth:
+            headings = {level: heading for level, heading in headings.items() if level < depth}
+        is_label = text.endswith((":", "：", "?", "？")) or (text[:1] == "|" and previous[:1] != "|")
+        if depth or is_label or not text:
+            label = ""
+        runs_on = previous if text[:1].islower() and previous[-1:] not in ".!?:" else ""
+        under = " > ".join(filter(None, [*headings.values(), label, runs_on]))[-200:]
+        for piece in _PIECE.findall(text):
+            yield Line(file, number, piece.strip(), under)
+        if depth:
+            headings[depth] = text.lstrip("# ")
+        label, previous = text if is_label else label, text
