@@ -25,14 +25,18 @@ def get_time(city: str) -> str:
 
 
 def worked_example(observation: Callable[[str], str] = str) -> list[dict[str, str]]:
-    """An earlier exchange for the model to imitate. A small model follows this where it ignores rules."""
+    """Two earlier exchanges for the model to imitate. A small model follows these where it ignores rules."""
     turns = [
-        ("user", "Where is the design team, and what is the date there?"),
-        ("assistant", 'Thought: I need the city first.\nAction: find_office("design")'),
+        ("user", "What is the date in Nairobi?"),
+        ("assistant", 'Thought: Nairobi is a city, so I can ask its clock.\nAction: get_time("Nairobi")'),
+        ("user", f"Observation: {observation('2020-01-06 09:30')}"),
+        ("assistant", "Final: In Nairobi it is 2020-01-06."),
+        ("user", "Is it morning for the design team?"),
+        ("assistant", 'Thought: design is a team, so I need its city first.\nAction: find_office("design")'),
         ("user", f"Observation: {observation('Nairobi')}"),
         ("assistant", 'Thought: Now I need the time there.\nAction: get_time("Nairobi")'),
-        ("user", f"Observation: {observation('2020-01-06 09:30')}"),
-        ("assistant", "Final: The design team is in Nairobi, where it is 2020-01-06 09:30."),
+        ("user", f"Observation: {observation('2020-01-06 09:31')}"),
+        ("assistant", "Final: Yes. In Nairobi it is 09:31."),
     ]
     return [{"role": role, "content": content} for role, content in turns]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from _company import QUESTION, find_office, get_time, latest_task, scripted_reply, worked_example
 
-from minimal_agents import HelloAgentsLLM, ReActAgent, ToolRegistry, ToolResult
+from minimal_agents import HelloAgentsLLM, ReActAgent, StepLimitError, ToolRegistry, ToolResult
 from minimal_agents.display import LiveTrace
 from minimal_agents.offline import connect
 
@@ -25,7 +25,10 @@ def main() -> None:
 
     llm = HelloAgentsLLM(**connect(script))
     agent = ReActAgent("clock", llm, tool_registry=registry, max_steps=5, on_event=LiveTrace())
-    agent.run(QUESTION, history=worked_example(lambda data: ToolResult.success(data).content))
+    try:
+        agent.run(QUESTION, history=worked_example(lambda data: ToolResult.success(data).content))
+    except StepLimitError as error:
+        print(error)
 
 
 if __name__ == "__main__":

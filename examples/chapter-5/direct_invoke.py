@@ -10,8 +10,8 @@ from minimal_agents.offline import connect
 
 
 def word_the_rows(messages: list[Json], tools: list[Json]) -> Json:
-    """The script's only turn. It reads the rows from the last line of the request."""
-    return answer(messages[-1]["content"].splitlines()[-1], "{} sold the most: {} cups.")
+    """The script's only turn. It reads the rows from the second line of the request."""
+    return answer(messages[-1]["content"].splitlines()[1], "{} sold the most: {} cups.")
 
 
 def main() -> None:
@@ -19,7 +19,8 @@ def main() -> None:
     rows = run_query.invoke({"sql": BEST_SELLER})
     print("query: ", BEST_SELLER)
     print("result:", rows)
-    reply = llm.invoke(f"{QUESTION} Answer in one sentence, from this result:\n{json.dumps(rows)}")
+    # The facts come first and the question last, where a model attends to it most.
+    reply = llm.invoke(f"Result of a query:\n{json.dumps(rows)}\nFrom that result, answer in one sentence: {QUESTION}")
     print("answer:", reply.text)
 
 

@@ -6,15 +6,12 @@ python course.py run examples/chapter-6/four_agent_workflow.py [FOLDER ["questio
 from _arguments import folder_and_question
 from langchain_openai import ChatOpenAI
 
-from minimal_agents.offline import connect
+from minimal_agents.offline import connect, needs_larger_model
 from minimal_agents.offline.file_qa import script
-from minimal_agents.qa.workflow import ask_files
+from minimal_agents.qa.workflow import Answer, ask_files
 
 
-def main() -> None:
-    folder, question = folder_and_question(__doc__)
-    answer = ask_files(ChatOpenAI(**connect(script)), folder, question)
-
+def report(question: str, answer: Answer) -> None:
     print("question ", question)
     print("keywords ", ", ".join(answer.keywords))
     for hit in answer.hits[:5]:
@@ -22,6 +19,13 @@ def main() -> None:
     for (file, line), text in answer.evidence.items():
         print(f"read      {file}:{line} {text[:80]}")
     print(f"\n{answer.text}")
+
+
+def main() -> None:
+    folder, question = folder_and_question(__doc__)
+    llm = ChatOpenAI(**connect(script))
+    with needs_larger_model():  # the small model finds and reads the line, but does not cite it
+        report(question, ask_files(llm, folder, question))
 
 
 if __name__ == "__main__":

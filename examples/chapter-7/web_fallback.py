@@ -8,7 +8,7 @@ from langchain_openai import ChatOpenAI
 
 from minimal_agents import ToolRegistry, ToolResult
 from minimal_agents.bridges.mcp import MCPConnectionError, MCPToolkit
-from minimal_agents.offline import connect, connect_search_mcp, file_qa
+from minimal_agents.offline import connect, connect_search_mcp, file_qa, needs_larger_model
 from minimal_agents.qa.workflow import ask_files
 
 KNOWLEDGE = Path(__file__).resolve().parent.parent / "chapter-6" / "knowledge"
@@ -60,9 +60,10 @@ def answer(llm: ChatOpenAI, server: dict[str, Any], question: str) -> str:
 def main() -> None:
     with connect(script) as endpoint, connect_search_mcp() as server:
         llm = ChatOpenAI(**endpoint)
-        for question in QUESTIONS:
-            print(f"\ntask    {question}")
-            print(f"answer  {answer(llm, server, question)}")
+        with needs_larger_model(len(QUESTIONS), brief=1) as most:
+            for question in QUESTIONS[:most]:
+                print(f"\ntask    {question}")
+                print(f"answer  {answer(llm, server, question)}")
 
 
 if __name__ == "__main__":

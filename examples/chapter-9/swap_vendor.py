@@ -13,11 +13,12 @@ from minimal_agents.offline import OfflineResearch, connect
 from minimal_agents.toolkits.web import SearXNG, Tavily
 
 QUESTION = "Look up how to brew green tea."
+PROMPT = "Search, and then tell the user what the snippets say, with their figures. A link is not an answer."
 
 
 def script(messages: list[dict[str, Any]], tools: list[dict[str, Any]]) -> dict[str, Any]:
     """Search once, and quote the first result."""
-    if messages[0]["content"] != QUESTION:
+    if messages[1]["content"] != QUESTION:
         return {"content": "That question is outside my script."}
     if messages[-1]["role"] == "user":
         return {"tool_calls": [{"id": "call_1", "name": "search", "arguments": {"query": "green tea"}}]}
@@ -38,7 +39,7 @@ def main() -> None:
             print(f"\n--- {title} ---")
             web.asked.clear()
             gateway = ToolGateway(vendors, policies={"search": Policy(providers=providers)})
-            MinimalAgent("researcher", llm, gateway, on_event=LiveTrace(max_chars=90)).run(QUESTION)
+            MinimalAgent("researcher", llm, gateway, PROMPT, on_event=LiveTrace(max_chars=90)).run(QUESTION)
             print("Stand-ins asked:", web.asked)
 
         ask("Tavily first", ["tavily", "searxng"])

@@ -7,7 +7,7 @@ A request goes down through four files, and the reply comes back up:
     template.py   messages become one text, and text becomes tool calls
     engine.py     tokens in, the next token out
 
-`python course.py model` uses the other three once: `fetch.py`, `checkpoint.py` and `convert.py`.
+`python course.py model` uses the other three once: `store.py`, `checkpoint.py` and `convert.py`.
 """
 
 import os

@@ -62,7 +62,8 @@ class SmallModel:
         self.template = ChatTemplate(self.card.template, self.tokenizer, **self.card.token_names)
         vocabulary = self.tokenizer.get_vocab()
         self._call_starts = [vocabulary[CALL_START]] if CALL_START in vocabulary else []
-        self._quotes = [id for token, id in vocabulary.items() if token.lstrip("Ġ▁")[:1] == '"']  # Ġ is a space
+        # Each token that does not begin with a brace. Ġ and ▁ are how vocabularies write a space.
+        self._no_braces = [id for token, id in vocabulary.items() if token.lstrip("Ġ▁")[:1] != "{"]
         self._engine = engine or Engine(folder)
         self._turn = threading.Lock()
 
@@ -134,8 +135,8 @@ class SmallModel:
         """The tokens that may not come next. This is constrained decoding, at its smallest."""
         if not _offered(ask):
             return self._call_starts
-        # Left alone, it sometimes opens a quotation here, and then gets lost in the backslashes.
-        return self._quotes if text.endswith('"arguments":') and CALL_START in text else []
+        # Arguments are an object. Left alone, it sometimes opens a quotation, and is lost in backslashes.
+        return self._no_braces if text.endswith('"arguments":') and CALL_START in text else []
 
 
 def _offered(ask: Ask) -> list[dict[str, Any]]:

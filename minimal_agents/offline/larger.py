@@ -8,24 +8,22 @@ from minimal_agents._console import say
 from minimal_agents._internal.language import localized
 from minimal_agents.llm import small
 
-_BRIEF = 2
-
 
 @contextmanager
-def needs_larger_model(max_steps: int = 20) -> Iterator[int]:
-    """Yields the step limit to use. With any model but the small one, that is `max_steps`, and no more happens."""
+def needs_larger_model(limit: int = 20, *, brief: int = 2) -> Iterator[int]:
+    """Yields the limit to use, such as of steps: `brief` for the small model, and `limit` for any other."""
     if not (name := small.chosen()):
-        yield max_steps
+        yield limit
         return
     say(
         localized(
-            f"This task needs a larger model than {name}. It gets {_BRIEF} steps, so that you can see it try.",
-            f"这个任务需要比 {name} 更大的模型。这里只给它 {_BRIEF} 步，让你看看它会怎么做。",
+            f"This task needs a larger model than {name}. It gets a short try, so that you can watch.",
+            f"这个任务需要比 {name} 更大的模型。这里只让它简短地试一下，看看它会怎么做。",
         ),
         "yellow",
     )
     try:
-        yield min(_BRIEF, max_steps)
+        yield min(brief, limit)
     except StepLimitError:
         say(localized("\nIt had no answer by then.", "\n步数用完了，它还没有给出答案。"), "yellow")
     except LLMError as error:
