@@ -11,7 +11,7 @@ def get_weather(city: str) -> dict[str, str | int]:
     """Get the weather in a city. Supported cities: Beijing, Shanghai, Guangzhou.
 
     Args:
-        city: The city's name in English, such as "Beijing".
+        city: One of "Beijing", "Shanghai" and "Guangzhou", spelled just so.
     """
     if city not in WEATHER_DATA:
         return {"city": city, "error": "weather not found"}
