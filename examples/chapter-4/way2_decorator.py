@@ -11,7 +11,9 @@ from minimal_agents.offline import connect
 
 HIGHS_C = [22, 24, 21, 19, 20, 23, 25]  # sample data
 QUESTION = "Give me Shanghai's highs for the next 30 days, and the first in Fahrenheit."
-PROMPT = "Do every part of the task with your tools, one call at a time. If a call fails, mend it and call again."
+PROMPT = (
+    "Do every part of the task with your tools, one call at a time. If a call fails, mend it and call again."
+)
 PLANS: Plans = {
     QUESTION: [
         ("get_forecast", {"days": 30}),  # out of bounds on purpose: the function does not run
@@ -42,7 +44,10 @@ def get_forecast(days: int) -> dict[str, list[int]]:
 
 
 # What the model is told when the bounds refuse its call. An error should say what to do next.
-get_forecast.handle_validation_error = "Too many days, or too few. Call get_forecast again, with days from 1 to 7."
+get_forecast.handle_validation_error = (
+    "Only the next 7 days are known. Call get_forecast again with days from 1 to 7, "
+    "and tell the user how many days you got."
+)
 
 
 def main() -> None:

@@ -32,18 +32,20 @@ class Budget(BaseTool):
     spent: dict[str, int] = Field(default_factory=dict)
     _lock: Lock = PrivateAttr(default_factory=Lock)
 
-    def _run(self, item: str, yuan: int) -> dict[str, int]:
+    def _run(self, item: str, yuan: int) -> dict[str, int | str]:
         with self._lock:  # the calls of one turn run at the same time
             left = self.limit - sum(self.spent.values())
             if yuan > left:
                 raise ToolException(f"Not recorded: {item} costs {yuan} yuan, and only {left} is left.")
             self.spent[item] = self.spent.get(item, 0) + yuan
-            return {"left_yuan": left - yuan}
+            return {"recorded": item, "cost_yuan": yuan, "left_yuan": left - yuan}
 
 
 def main() -> None:
     budget = Budget(limit=500)
-    agent = create_agent(ChatOpenAI(**connect(script_for(PLANS))), [budget])
+    # One call a turn: the order matters here, and the lock does not say who goes first.
+    model = ChatOpenAI(**connect(script_for(PLANS)), model_kwargs={"parallel_tool_calls": False})
+    agent = create_agent(model, [budget])
     show(agent.invoke({"messages": [{"role": "user", "content": QUESTION}]})["messages"])
     print("The tool remembers:", budget.spent)
 

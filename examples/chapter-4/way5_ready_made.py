@@ -27,9 +27,7 @@ CREATE TABLE trains (number TEXT, city TEXT, yuan INTEGER);
 INSERT INTO trains VALUES ('G1', 'Beijing', 550), ('G2', 'Hangzhou', 75), ('D3', 'Hangzhou', 50);
 """
 PLANS: Plans = {
-    "Search the web: how do I open SQLite read-only?": [
-        ("search", {"query": "open SQLite read-only"})
-    ],
+    "Search the web: how do I open SQLite read-only?": [("search", {"query": "open SQLite read-only"})],
     "Which train in the database is the cheapest?": [
         ("sql_db_query", {"query": "SELECT number, yuan FROM trains ORDER BY yuan LIMIT 1"})
     ],

@@ -20,7 +20,9 @@ def main() -> None:
     print("query: ", BEST_SELLER)
     print("result:", rows)
     # The facts come first and the question last, where a model attends to it most.
-    reply = llm.invoke(f"Result of a query:\n{json.dumps(rows)}\nFrom that result, answer in one sentence: {QUESTION}")
+    reply = llm.invoke(
+        f"Result of a query:\n{json.dumps(rows)}\nFrom that result, answer in one sentence: {QUESTION}"
+    )
     print("answer:", reply.text)
 
 

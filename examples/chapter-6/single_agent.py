@@ -15,10 +15,11 @@ from minimal_agents.qa import SearchFirst, file_agent
 def main() -> None:
     folder, question = folder_and_question(__doc__)
     llm = HelloAgentsLLM(**connect(script))
+    agent = file_agent(llm, folder, on_event=LiveTrace())
     # A head start: code makes the first search. With nothing to go on, a small model guesses file names.
-    found = SearchFirst(folder).search(question)[:3]
-    leads = "\n".join(["A first search found:", *(f"{f.file}, line {f.number}: {f.text}" for f in found)])
-    file_agent(llm, folder, on_event=LiveTrace()).run(f"{leads}\n\nQuestion: {question}")
+    agent.trim_messages = search = SearchFirst(folder)
+    answer = agent.run(question)
+    print("source ", search.cite(question, answer))
 
 
 if __name__ == "__main__":

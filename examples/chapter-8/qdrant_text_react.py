@@ -12,7 +12,9 @@ def main() -> None:
     llm = HelloAgentsLLM(**connect(with_text))
     registry = research_registry(**connect_research())
     with needs_larger_model() as steps:
-        ReActAgent("researcher", llm, registry, max_steps=steps, on_event=LiveTrace(max_chars=600)).run(QUESTION)
+        ReActAgent("researcher", llm, registry, max_steps=steps, on_event=LiveTrace(max_chars=600)).run(
+            QUESTION
+        )
 
 
 if __name__ == "__main__":

@@ -16,8 +16,10 @@ from minimal_agents.run import Message
 __all__ = ["script"]
 
 _Turn = dict[str, Any]
-# Perhaps some leads; the question; then perhaps a label and what an earlier stage found.
-_REQUEST = re.compile(r"(?:(?:.*?\n)??Question: )?(.*?)(?:\n+(Keywords|Hits|Evidence):\s*(.*))?", re.DOTALL)
+# Perhaps SearchFirst's notes; the question; then perhaps a label and what an earlier stage found.
+_REQUEST = re.compile(
+    r"(?:(?:.*\n\n)?(?:Question: |问题：))?(.*?)(?:\n+(Keywords|Hits|Evidence):\s*(.*))?", re.DOTALL
+)
 _OUTSIDE = "That request is outside my script. docs/file-questions.md lists the ones that I know."
 _MOST_READS = 5
 

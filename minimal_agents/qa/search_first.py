@@ -12,19 +12,56 @@ from minimal_agents.toolkits._ranking import Index, terms
 from minimal_agents.toolkits.files import FileTools
 
 _PROMPT = "Answer the question from the notes, in one full sentence. If the notes do not say, say so."
-# Without a worked example, a small model tends to repeat the question, or to copy a heading.
-_EXAMPLE = [
-    {
-        "role": "user",
-        "content": "Notes:\n(Garden > Watering) - ferns: every day\n(Garden > Watering) - roses: twice a week"
-        "\n\nQuestion: How often do the ferns need water?",
-    },
-    {"role": "assistant", "content": "The ferns need water every day."},
-]
 _MOST_LINES = 5
 _PIECE = re.compile(r".{1,300}(?:[.!?;] |[。！？；]|$)|.{1,300}")  # a long line is cut where a sentence ends
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|e)$")
 _CHINESE = re.compile("[\u4e00-\u9fff]")
+
+
+@dataclass(frozen=True)
+class _Wording:
+    """A request, and worked examples of it: notes, question, answer. A small model takes its language from
+    these. Without them it tends to repeat the question, or to copy a heading.
+    """
+
+    request: str
+    examples: list[tuple[str, str, str]]
+
+    def ask(self, notes: str, question: str) -> Message:
+        return {"role": "user", "content": self.request.format(notes=notes, question=question)}
+
+    def shown(self) -> Iterator[Message]:
+        for notes, question, answer in self.examples:
+            yield self.ask(notes, question)
+            yield {"role": "assistant", "content": answer}
+
+
+_IN_ENGLISH = _Wording(
+    "Notes:\n{notes}\n\nQuestion: {question}",
+    [
+        (
+            "(Garden > Watering) - ferns: every day\n(Garden > Watering) - roses: twice a week",
+            "How often do the ferns need water?",
+            "The ferns need water every day.",
+        )
+    ],
+)
+_IN_CHINESE = _Wording(
+    "问题：{question}\n\n笔记：\n{notes}\n\n问题：{question}",  # in Chinese it reads better for being told twice
+    [
+        (
+            "(花园 > 浇水) - 月季：每周两次\n(花园 > 浇水) - 绿萝：每天一次",
+            "绿萝多久浇一次水？",
+            "绿萝每天浇一次水。",
+        ),
+        (
+            "(出游 > 周六) - 9:40 在南门集合，带上学生证\n(出游 > 周六) - 门票35元，学生半价\n"
+            "(出游) 午饭在湖边的面馆吃",
+            "周六出去玩几点集合？",
+            "9:40 在南门集合。",
+        ),
+    ],
+)
 
 
 @dataclass(frozen=True)
@@ -47,7 +84,7 @@ class Line:
 class SearchFirst:
     """An agent's `trim_messages`: it puts the likeliest lines of `folder` in front of the latest question.
 
-    They and its prompt go into the request only, so that they do not pile up in a long conversation.
+    Earlier questions are left out. Shown answers with no notes beside them, a small model stops reading.
     """
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
@@ -60,14 +97,12 @@ class SearchFirst:
         if last == len(messages) - 1:  # else the agent is in mid-run, and this search has been made
             self.found = self.search(question)
         notes = [f"({line.under}) {line.text}" if line.under else line.text for line in self.found]
-        request = ["Notes:", *(notes or ["(nothing matched)"]), "", f"Question: {question}"]
-        request += ["Answer in Chinese."] if _CHINESE.search(question) else []
+        wording = _IN_CHINESE if _CHINESE.search(question) else _IN_ENGLISH
         own = [message["content"] for message in messages[:last] if message["role"] == "system"]
         return [
             {"role": "system", "content": "\n\n".join([_PROMPT, *own])},
-            *_EXAMPLE,
-            *(message for message in messages[:last] if message["role"] != "system"),
-            {"role": "user", "content": "\n".join(request)},
+            *wording.shown(),
+            wording.ask("\n".join(notes) or "(nothing matched)", question),
             *messages[last + 1 :],
         ]
 
@@ -87,8 +122,8 @@ class SearchFirst:
 
         This goes by shared words. It shows where to check an answer, and does not prove it.
         """
-        new = set(_words(answer)) - set(_words(question))
-        shared = {line: len(new & set(_words(line.text))) for line in self.found}
+        new = set(_stems(answer)) - set(_stems(question))
+        shared = {line: len(new & set(_stems(line.text))) for line in self.found}
         best = max(shared, key=shared.__getitem__, default=None)
         return best if best and shared[best] else None
 
@@ -100,9 +135,14 @@ class SearchFirst:
         )
 
 
+def _stems(text: str) -> list[str]:
+    """So that "closing" finds "closed"."""
+    return [_ENDING.sub("", term) for term in terms(text)]
+
+
 def _words(text: str) -> list[str]:
-    """So that "closing" finds "closed", and 买 finds 买了."""
-    return [_ENDING.sub("", term) for term in terms(text)] + _CHINESE.findall(text)
+    """With single characters too, so that 买 finds 买了. They are enough for a lead, but not for a source."""
+    return _stems(text) + _CHINESE.findall(text)
 
 
 def _in_context(file: str, lines: Iterable[str]) -> Iterator[Line]:

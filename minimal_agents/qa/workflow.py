@@ -60,7 +60,9 @@ def ask_files(llm: BaseChatModel, folder: str | os.PathLike[str], question: str)
         """Find the lines that contain one keyword. Give the keyword as the pattern."""
         return files.grep(pattern, recursive=True, ignore_case=True)  # fixed here, so never forgotten
 
-    searches = _tool_results(llm, Tool.from_function(grep), _prompts.SEARCH, {**asked, "keywords": answer.keywords})
+    searches = _tool_results(
+        llm, Tool.from_function(grep), _prompts.SEARCH, {**asked, "keywords": answer.keywords}
+    )
     answer.hits = best_hits(searches)
     if not answer.hits:
         return _not_found(answer, "No line matched." if searches else "The search agent completed no search.")

@@ -7,14 +7,15 @@ from pathlib import Path
 
 from minimal_agents import Event, HelloAgentsLLM, LLMError, MinimalAgent, Run, StepLimitError
 from minimal_agents._console import say
+from minimal_agents._internal.language import localized
 from minimal_agents.course._chat_tools import gather_tools
 from minimal_agents.course._errors import CourseError
 from minimal_agents.course._report import command
 from minimal_agents.course.commands.trace import load_run
 from minimal_agents.display import LiveTrace
 from minimal_agents.display._text import visible
-from minimal_agents.llm._provider import find_provider
 from minimal_agents.llm import small
+from minimal_agents.llm._provider import find_provider
 from minimal_agents.qa import SYSTEM_PROMPT, SearchFirst
 
 _STEPS, _SMALL_STEPS = 20, 6  # a small model that has not answered by then is going in circles
@@ -47,6 +48,13 @@ def main(
         gathered = gather_tools(tools, files, mcp, web, yes, cleanup, max_repeats=2 if is_small else 0)
         names = ", ".join(gathered.names()) or ("none" if search else "none (add some with --tools FILE)")
         say(visible(f"Model: {provider.model} at {provider.host}\nTools: {names}"), "bold")
+        if search:
+            say(
+                localized(
+                    "The files are searched afresh for each question, so ask each one in full.",
+                    "每个问题都会单独搜索文件，不参考之前的对话，所以请把问题写完整。",
+                )
+            )
         steps = _SMALL_STEPS if is_small else _STEPS
         agent = MinimalAgent(
             "chat", HelloAgentsLLM(stream=stream), gathered, system, steps, trim_messages=search

@@ -17,9 +17,9 @@ from minimal_agents.course._errors import CourseError
 from minimal_agents.course._report import command, quoted
 from minimal_agents.display import LiveTrace
 from minimal_agents.display._text import visible
+from minimal_agents.llm import small
 from minimal_agents.llm._provider import has_real_model
 from minimal_agents.offline import connect, needs_larger_model
-from minimal_agents.llm import small
 from minimal_agents.offline._connect import how_to_get_a_model
 from minimal_agents.offline.researcher import known_question, outside_the_script, researcher
 
