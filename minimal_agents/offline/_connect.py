@@ -36,9 +36,9 @@ class Endpoint(dict[str, Any]):
 
 
 def connect(turns: Script) -> Endpoint:
-    """Return the model that `.env` names; else the small one, if it is set up; else serve `turns` on loopback.
+    """Return the model that `.env` names; else the small one, if it is set up; else a server of `turns`.
 
-    Says which, on stderr. The script lasts until Python exits, or the end of `with connect(turns) as endpoint:`.
+    Says which, on stderr. The script lasts until Python exits, or the end of `with connect(turns):`.
     """
     if has_real_model():
         server = small.start(name, announce=False) if (name := small.chosen()) else None

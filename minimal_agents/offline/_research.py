@@ -27,7 +27,7 @@ _SERVICES = {  # by path. Any other path is a page.
 def connect_research() -> Endpoint:
     """Return the arguments for `research_registry` or `research_gateway`. Says on stderr what is real.
 
-    Search is real if TAVILY_API_KEY or SEARXNG_URL is set. Papers and weather are real if `.env` names a model.
+    Search is real if TAVILY_API_KEY or SEARXNG_URL is set; papers and weather, if `.env` names a model.
     """
     settings = {} if offline_forced() else read_settings()
     real: dict[str, Endpoint] = {}

@@ -29,7 +29,7 @@ _NUMBER = re.compile(r"(?<![A-Za-z0-9.])-?\d{1,15}(?:,\d{3}(?!\d)){0,4}(?:\.\d+)
 
 
 def connect_baseline(*, offline: bool = False) -> Endpoint:
-    """Return the real model, if there is one, or else serve the baseline on loopback. Says which, on stderr."""
+    """Return the real model, if there is one, or else serve the baseline. Says which, on stderr."""
     if not offline and has_real_model():
         return connect(())
     model = OfflineModel(_reply)

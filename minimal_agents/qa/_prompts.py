@@ -39,7 +39,8 @@ _KEYWORD_EXAMPLE = [
 _ANSWER_EXAMPLE = [
     (
         "human",
-        "Question: Who has the ladder?\nEvidence:\n[a.md:3] The shed is red.\n[a.md:4] The roofer took the ladder.",
+        "Question: Who has the ladder?\nEvidence:\n"
+        "[a.md:3] The shed is red.\n[a.md:4] The roofer took the ladder.",
     ),
     ("ai", "The roofer has the ladder. [a.md:4]"),
 ]

@@ -47,7 +47,7 @@ _IN_ENGLISH = _Wording(
     ],
 )
 _IN_CHINESE = _Wording(
-    "问题：{question}\n\n笔记：\n{notes}\n\n问题：{question}",  # in Chinese it reads better for being told twice
+    "问题：{question}\n\n笔记：\n{notes}\n\n问题：{question}",  # asked twice, it reads Chinese better
     [
         (
             "(花园 > 浇水) - 月季：每周两次\n(花园 > 浇水) - 绿萝：每天一次",

@@ -39,8 +39,9 @@ def measure(folder):
     answerable = sum(bool(case["file"]) for case in cases)
     print(
         f"{folder.name}: {right} of {answerable} right, with the right line. No source given for {declined} "
-        f"of the {len(cases) - answerable} that the notes do not answer. {time.perf_counter() - began:.0f} s. "
-        + done.stdout.partition("\n")[0]
+        f"of the {len(cases) - answerable} that the notes do not answer.",
+        f"{time.perf_counter() - began:.0f} s.",
+        done.stdout.partition("\n")[0],
     )
 
 

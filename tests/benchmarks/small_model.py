@@ -119,9 +119,8 @@ def main():
     for name in urls:
         total, ratio = sum(right[name].values()), seconds[small.DEFAULT] / seconds[name]
         print(f"{name}: {total} right ({total / len(cases):.1%}) {right[name]}", end=", ")
-        print(
-            f"{seconds[name]:.0f} s, ours/this {ratio:.2f}, memory {memory[name] / 1e6 or float('nan'):.0f} MB"
-        )
+        size = f", {memory[name] / 1e6:.0f} MB of memory" if memory[name] else ""
+        print(f"{seconds[name]:.0f} s, ours/this {ratio:.2f}{size}")
 
 
 if __name__ == "__main__":

@@ -115,7 +115,8 @@ def _serve(name: str, port: int) -> int:
     server = small.start(name, port)
     say(
         localized(
-            f"Serving Chat Completions at {server.url}, to this computer only. Any key will do. Ctrl-C stops it.",
+            f"Serving Chat Completions at {server.url}, to this computer only. Any key will do. "
+            "Ctrl-C stops it.",
             f"已在 {server.url} 提供 Chat Completions 服务，仅限本机访问，密钥随便填。按 Ctrl-C 停止。",
         )
     )
@@ -134,7 +135,7 @@ def _switch_off() -> int:
     if small.chosen():
         raise CourseError(
             localized(
-                "MINIMAL_AGENTS_LOCAL still chooses the small model. Remove it from .env and the environment.",
+                "MINIMAL_AGENTS_LOCAL still chooses the small model. Remove it from .env or the environment.",
                 "MINIMAL_AGENTS_LOCAL 仍然指定使用小模型。请从 .env 和环境变量里去掉它。",
             )
         )
