@@ -1,8 +1,12 @@
+import hashlib
 import json
 import re
 
 import pytest
 from support import COURSE, ROOT, needs, needs_browser, needs_libraries_of, python
+
+from minimal_agents import Run
+from minimal_agents.llm.small import DEFAULT
 
 ENGLISH = sorted((ROOT / "lessons/en").glob("*.ipynb"))
 each_lesson = pytest.mark.parametrize("path", ENGLISH, ids=lambda path: path.stem)
@@ -92,3 +96,18 @@ def test_every_chapter_has_its_lessons_and_examples():
         assert COURSE.lesson(chapter, "en")
         assert COURSE.lesson(chapter, "zh")
         assert COURSE.examples(chapter)
+
+
+@each_lesson
+def test_lesson_reads_a_real_run_and_ends_with_a_question_to_ask(path):
+    code = "".join("".join(cell["source"]) for cell in cells(path, "code"))
+    assert f'Run.load("../runs/{path.name[:2]}-' in code
+    for notebook, heading in ((path, "Ask it yourself"), (chinese_twin(path), "亲口问问它")):
+        assert re.findall(r"(?m)^## (.*)", prose(notebook))[-1] == heading
+
+
+def test_the_recorded_runs_are_unedited_and_name_their_model():
+    runs = sorted((ROOT / "lessons/runs").glob("*.json"), key=lambda path: path.name)
+    sums = [f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {path.name}" for path in runs]
+    assert sums == (ROOT / "lessons/runs/SHA256SUMS").read_text("utf-8").splitlines()
+    assert {(run.model, run.settings["temperature"]) for run in map(Run.load, runs)} == {(DEFAULT, 0)}
