@@ -11,8 +11,8 @@ from minimal_agents import Tool, ToolRegistry
 from minimal_agents._react_text import read_reply
 
 needs("hypothesis", "test")
-from hypothesis import given  # noqa: E402
-from hypothesis import strategies as st  # noqa: E402
+from hypothesis import given
+from hypothesis import strategies as st
 
 SCALARS = (
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text()

@@ -13,12 +13,12 @@ from minimal_agents.display import show
 from minimal_agents.offline import connect
 
 needs("langchain_openai", "langchain")
-from langchain.agents import create_agent  # noqa: E402
-from langchain_core import tools as lc  # noqa: E402
-from langchain_core.utils.function_calling import convert_to_openai_tool  # noqa: E402
-from langchain_openai import ChatOpenAI  # noqa: E402
+from langchain.agents import create_agent
+from langchain_core import tools as lc
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from langchain_openai import ChatOpenAI
 
-from minimal_agents.bridges.langchain import LangChainToolkit, to_langchain  # noqa: E402
+from minimal_agents.bridges.langchain import LangChainToolkit, to_langchain
 
 
 class Unit(str, Enum):  # noqa: UP042

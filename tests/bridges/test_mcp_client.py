@@ -16,9 +16,9 @@ from support import needs, python
 
 needs("mcp", "mcp")
 
-from minimal_agents import ToolRegistry  # noqa: E402
-from minimal_agents._internal.loopback import LoopbackServer, Response  # noqa: E402
-from minimal_agents.bridges.mcp import MCPConnectionError, MCPToolkit  # noqa: E402
+from minimal_agents import ToolRegistry
+from minimal_agents._internal.loopback import LoopbackServer, Response
+from minimal_agents.bridges.mcp import MCPConnectionError, MCPToolkit
 
 TINY = str(Path(__file__).with_name("mcp_tiny_server.py"))
 NAMES = ["reply", "server_pid", "hang", "die", "refuse", "env", "cancelled"]

@@ -8,7 +8,7 @@ from support import add, needs, registry_of
 
 needs("mcp", "mcp")
 
-from minimal_agents.bridges.mcp import read_mcp_config, serve_http  # noqa: E402
+from minimal_agents.bridges.mcp import read_mcp_config, serve_http
 
 TINY = str(Path(__file__).with_name("mcp_tiny_server.py"))
 

@@ -19,9 +19,9 @@ from support import ROOT, add, needs, registry_of
 
 needs("mcp", "mcp")
 
-from minimal_agents import ToolError, ToolRegistry  # noqa: E402
-from minimal_agents._internal.proxy import direct_loopback  # noqa: E402
-from minimal_agents.bridges.mcp import MCPConnectionError, MCPToolkit, serve_http  # noqa: E402
+from minimal_agents import ToolError, ToolRegistry
+from minimal_agents._internal.proxy import direct_loopback
+from minimal_agents.bridges.mcp import MCPConnectionError, MCPToolkit, serve_http
 
 NOISY = str(Path(__file__).with_name("mcp_registry_server.py"))
 REFERENCE = ROOT / "build/reference-server/node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"

@@ -88,6 +88,7 @@ def store(tmp_path, monkeypatch):
     for name in ("DOWNLOAD", "_CONVERTED", "HOME"):
         monkeypatch.setattr(store, name, home / getattr(store, name).relative_to(store.HOME))
     monkeypatch.setenv("HF_ASSETS_CACHE", str(home.parent))
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "hub"))  # a download copies what it finds there
     return store
 
 

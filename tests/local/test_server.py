@@ -18,7 +18,7 @@ from minimal_agents.local.model import SmallModel
 from minimal_agents.local.server import ModelServer
 
 TOOLS = [{"type": "function", "function": {"name": name}} for name in ("weather", "clock")]
-CALL = '<tool_call>\n{"name": "weather", "arguments": {"city": "上海"}}\n</tool_call>'
+CALL = '<tool_call>\n{"name": "weather", "arguments":{"city": "上海"}}\n</tool_call>'
 
 
 class ScriptedEngine(Engine):

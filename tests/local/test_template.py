@@ -9,7 +9,9 @@ from jinja2 import TemplateError
 
 from minimal_agents.local.template import ChatTemplate, parse_calls
 
-SOURCE = "{{ bos_token }}{{ tools | tojson }}{% for m in messages %}<|role|>{{ m.content }}<|end|>{% endfor %}"
+SOURCE = (
+    "{{ bos_token }}{{ tools | tojson }}{% for m in messages %}<|role|>{{ m.content }}<|end|>{% endfor %}"
+)
 WEATHER = '<tool_call>\n{"name": "weather", "arguments": {"city": "上海"}}\n</tool_call>'
 
 

@@ -3,8 +3,8 @@ from support import needs, python
 
 needs("mcp", "mcp")
 
-from minimal_agents.bridges.mcp import MCPConnectionError, MCPToolkit  # noqa: E402
-from minimal_agents.offline import connect_search_mcp  # noqa: E402
+from minimal_agents.bridges.mcp import MCPConnectionError, MCPToolkit
+from minimal_agents.offline import connect_search_mcp
 
 
 def test_the_stand_in_searches_and_demands_its_token_with_a_proxy_set(monkeypatch, dead_port, capsys):

@@ -7,13 +7,13 @@ from support import ROOT, needs_libraries_of, python
 
 needs_libraries_of(6)
 
-from langchain_openai import ChatOpenAI  # noqa: E402
+from langchain_openai import ChatOpenAI
 
-from minimal_agents import HelloAgentsLLM, ScriptedLLMBackend  # noqa: E402
-from minimal_agents.offline import OfflineModel  # noqa: E402
-from minimal_agents.offline.file_qa import script  # noqa: E402
-from minimal_agents.qa import file_agent  # noqa: E402
-from minimal_agents.qa.workflow import ask_files  # noqa: E402
+from minimal_agents import HelloAgentsLLM, ScriptedLLMBackend
+from minimal_agents.offline import OfflineModel
+from minimal_agents.offline.file_qa import script
+from minimal_agents.qa import file_agent
+from minimal_agents.qa.workflow import ask_files
 
 EXAMPLES = ROOT / "examples/chapter-6"
 

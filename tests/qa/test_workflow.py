@@ -7,10 +7,10 @@ from support import ROOT, call, calls, needs_libraries_of
 
 needs_libraries_of(6)
 
-from langchain_openai import ChatOpenAI  # noqa: E402
+from langchain_openai import ChatOpenAI
 
-from minimal_agents.offline import OfflineModel, misbehave  # noqa: E402
-from minimal_agents.qa.workflow import ask_files  # noqa: E402
+from minimal_agents.offline import OfflineModel, misbehave
+from minimal_agents.qa.workflow import ask_files
 
 KEYWORDS, DONE = {"content": "bakery"}, {"content": "It is on line 99, and it was Zebedee."}
 GREP = calls(call("grep", pattern="BAKERY"))

@@ -61,7 +61,10 @@ def test_the_sdk_closes_the_loop(endpoint, stream):
     (call,) = first.choices[0].message.tool_calls
     assert "mug" in json.loads(call.function.arguments)["product"].lower()
     result = registry.call(call.function.name, call.function.arguments)
-    messages += [first.choices[0].message, {"role": "tool", "tool_call_id": call.id, "content": result.content}]
+    messages += [
+        first.choices[0].message,
+        {"role": "tool", "tool_call_id": call.id, "content": result.content},
+    ]
     second = ask()
     assert str(STOCK) in second.choices[0].message.content
     assert second.model == small.DEFAULT

@@ -7,9 +7,9 @@ from support import ROOT, needs
 needs("trafilatura", "web")
 needs("pydantic_monty", "sandbox")
 
-from minimal_agents.gateway import ManualClock  # noqa: E402
-from minimal_agents.offline import OfflineResearch  # noqa: E402
-from minimal_agents.research import research_gateway, research_registry  # noqa: E402
+from minimal_agents.gateway import ManualClock
+from minimal_agents.offline import OfflineResearch
+from minimal_agents.research import research_gateway, research_registry
 
 NAMES = ["search", "visit", "scholar", "weather", "calc", "python"]
 TEA = {"query": "green tea"}

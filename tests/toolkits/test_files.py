@@ -7,7 +7,7 @@ from support import needs
 from minimal_agents import ToolError, ToolRegistry
 
 needs("chardet", "files")
-from minimal_agents.toolkits.files import FileTools, _search, _text  # noqa: E402
+from minimal_agents.toolkits.files import FileTools, _search, _text
 
 # Characters that Simplified and Traditional share, so that one text fits every encoding.
 LINES = ["第一天，我在上海的山上看日出。", "", "a star\x0cfor 程心", "他的朋友不在家，今天也不回去。 star"]

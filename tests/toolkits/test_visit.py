@@ -8,9 +8,9 @@ from support import needs
 
 needs("trafilatura", "web")
 
-from minimal_agents import ToolError  # noqa: E402
-from minimal_agents._internal.loopback import LoopbackServer, Response  # noqa: E402
-from minimal_agents.toolkits.web import PageReader  # noqa: E402
+from minimal_agents import ToolError
+from minimal_agents._internal.loopback import LoopbackServer, Response
+from minimal_agents.toolkits.web import PageReader
 
 WATER = "Green tea turns bitter in boiling water, so let the kettle cool to about 80 degrees before you pour."
 STORING = (

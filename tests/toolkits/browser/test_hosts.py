@@ -8,13 +8,13 @@ from support import needs, needs_browser
 needs_browser()
 needs("psutil", "test")
 
-from playwright.async_api import Error  # noqa: E402
+from playwright.async_api import Error
 
-from minimal_agents._background import wait_for  # noqa: E402
-from minimal_agents._internal.loopback import LoopbackServer, Response  # noqa: E402
-from minimal_agents.toolkits.browser import BrowserTools  # noqa: E402
+from minimal_agents._background import wait_for
+from minimal_agents._internal.loopback import LoopbackServer, Response
+from minimal_agents.toolkits.browser import BrowserTools
 
-from ._support import failure  # noqa: E402
+from ._support import failure
 
 
 @pytest.fixture

@@ -9,12 +9,12 @@ from support import ROOT, needs, needs_browser, python
 needs_browser()
 needs("psutil", "test")
 
-from playwright.async_api import Error  # noqa: E402
+from playwright.async_api import Error
 
-from minimal_agents._background import wait_for  # noqa: E402
-from minimal_agents.toolkits.browser import BrowserNotFound, BrowserTools, _chromium  # noqa: E402
+from minimal_agents._background import wait_for
+from minimal_agents.toolkits.browser import BrowserNotFound, BrowserTools, _chromium
 
-from ._support import still_running  # noqa: E402
+from ._support import still_running
 
 
 def test_bad_settings_name_their_cure(site, tmp_path, monkeypatch):

@@ -10,11 +10,11 @@ needs_browser()
 needs("psutil", "test")
 
 
-from minimal_agents import ToolRegistry  # noqa: E402
-from minimal_agents._background import wait_for  # noqa: E402
-from minimal_agents.gateway import Policy, ToolGateway  # noqa: E402
+from minimal_agents import ToolRegistry
+from minimal_agents._background import wait_for
+from minimal_agents.gateway import Policy, ToolGateway
 
-from ._support import failure  # noqa: E402
+from ._support import failure
 
 
 def test_the_seven_steps_reserve_a_book(site, browser):
