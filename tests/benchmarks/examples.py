@@ -25,7 +25,7 @@ EITHER = f"{TRACE}|{MESSAGES}"
 CLOCK = "{clock}"  # Singapore's time, at any minute of the run
 SHANGHAI = ["22", "cloudy|多云"]
 OOLONG = ["oolong", "!jasmine|longjing|matcha"]
-STAR = ["DX3906|star|星", "给程心|(to|for) Cheng Xin"]
+STAR = ["DX3906|star|星", "给了?程心|(to|for) Cheng Xin"]
 QDRANT = ["200", r"11\.[56]|17,?280,?000", "!cannot|can.t"]
 
 # For each example: where its answers are, and then each answer's patterns, for what its question
