@@ -8,7 +8,7 @@ from setuptools import setup
 from setuptools.command.build_py import build_py
 
 ROOT = Path(__file__).resolve().parent
-contents = runpy.run_path(str(ROOT / "minimal_agents/course/_contents.py"))
+contents = runpy.run_path(str(ROOT / "minimal_course/contents.py"))
 
 
 def course_files() -> list[Path]:
@@ -20,11 +20,11 @@ class BuildWithCourse(build_py):
     def run(self) -> None:
         if self.editable_mode:
             return
-        package = Path(self.build_lib) / "minimal_agents"
-        shutil.rmtree(package, ignore_errors=True)  # or a file since deleted would be shipped again
+        for package in contents["PACKAGES"]:  # or a file since deleted would be shipped again
+            shutil.rmtree(Path(self.build_lib, package), ignore_errors=True)
         super().run()
         for path in course_files():
-            copy = package / contents["BUNDLE"] / path
+            copy = Path(self.build_lib, "minimal_course", contents["BUNDLE"], path)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(ROOT / path, copy)
 

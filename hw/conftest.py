@@ -2,7 +2,7 @@
 
 import warnings
 
-from minimal_agents.course._homework import read_homework
+from minimal_agents.course.homework import read_homework
 
 
 def pytest_ignore_collect(collection_path):

@@ -3,13 +3,13 @@
 Start with `agent.py` (the loop), then `registry.py` and `tool.py` (what the loop calls).
 """
 
-from minimal_agents._context import RunContext, current_run, run_context
-from minimal_agents._errors import LLMError, StepLimitError, ToolError
+from minimal_agents._internal import moved as _moved  # noqa: F401  (keeps old import paths working)
 from minimal_agents.agent import MinimalAgent
-from minimal_agents.llm import HelloAgentsLLM, Reply, ScriptedLLMBackend
+from minimal_agents.errors import LLMError, StepLimitError, ToolError
+from minimal_agents.llm import HelloAgentsLLM, ScriptedLLMBackend
 from minimal_agents.react import ReActAgent
 from minimal_agents.registry import ToolRegistry
-from minimal_agents.run import Event, Run, Step, Usage
+from minimal_agents.run import Event, Reply, Run, RunContext, Step, Usage, current_run, run_context
 from minimal_agents.tool import Tool, ToolCall, ToolResult
 
 __all__ = [

@@ -1,5 +1,5 @@
-"""`python -m minimal_agents` is the `minimal-agents` command."""
+"""`python -m minimal_agents` is the `minimal-agents` command, which lives in `minimal_course`."""
 
-from minimal_agents.course.cli import main
+from minimal_course.cli import main
 
 raise SystemExit(main())

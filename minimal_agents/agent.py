@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 from typing import Any
 
-from minimal_agents._context import run_context
-from minimal_agents._dispatch import run_calls
-from minimal_agents._errors import LLMError, StepLimitError
+from minimal_agents.errors import LLMError, StepLimitError
 from minimal_agents.llm import HelloAgentsLLM
-from minimal_agents.registry import ToolRegistry, ToolSource
-from minimal_agents.run import Event, Message, Run, Step
+from minimal_agents.registry import ToolRegistry, ToolSource, may_have_side_effects
+from minimal_agents.run import Event, Message, Reply, Run, run_context
 from minimal_agents.tool import ToolCall, ToolResult
+
+_MOST_AT_ONCE = 32
 
 
 class MinimalAgent:
@@ -50,49 +51,49 @@ class MinimalAgent:
         """Do the task and return all that happened."""
         with self._start(task, history) as run:
             for _ in range(self.max_steps):
-                step = self._ask(run)
-                if run.answer is not None:
-                    self._emit("answer", run, text=run.answer)
-                    return run
-                self._act(run, step)
+                reply = self.ask(run)
+                run.add_reply(reply)
+                if reply.answer is not None:
+                    return self._finish(run, reply)
+                for call, result in self.run_tools(run, reply.calls):
+                    run.add_result(result, self.report(call, result))
+                    self._emit("result", run, call=call, result=result)
             raise StepLimitError(run)
 
-    def _ask(self, run: Run) -> Step:
-        """Send the whole conversation and the tools' schemas. A reply with no calls is the answer."""
-        reply = self.llm.chat(
+    # The loop waits for the outside world only in `ask` and `run_tools`. Neither changes the run.
+
+    def ask(self, run: Run) -> Reply:
+        """Send the whole conversation and the tools' schemas, and return the model's reply."""
+        return self.llm.chat(
             self._to_send(run),
             self.tool_registry.schemas(),
             on_text=lambda piece: self._emit("text", run, text=piece),
         )
-        step = Step(reply.text, reply.calls, reply.usage)
-        run.steps.append(step)
-        run.messages.append(reply.message)
-        if not reply.calls:
-            reply.require_whole()
-            run.answer = reply.text
-        return step
 
-    def _act(self, run: Run, step: Step) -> None:
-        """Run the step's calls, and add one message for each result."""
-        for call in step.calls:
+    def run_tools(self, run: Run, calls: list[ToolCall]) -> Iterator[tuple[ToolCall, ToolResult]]:
+        """Yield each call with its result, in order. They run side by side when that is safe."""
+        for call in calls:
             self._emit("call", run, call=call)
+        if len(calls) < 2 or any(may_have_side_effects(self.tool_registry, call.name) for call in calls):
+            results: Iterator[ToolResult] = map(self._call, calls)
+        else:
+            results = _side_by_side(self._call, calls)
+        yield from zip(calls, results, strict=True)
 
-        def record(result: ToolResult) -> None:
-            call = self._add_result(run, result)
-            self._emit("result", run, call=call, result=result)
-
-        run_calls(self.tool_registry, step.calls, record)
-
-    def _add_result(self, run: Run, result: ToolResult) -> ToolCall:
-        """Answer the first call that is still waiting, and return that call."""
-        step = run.steps[-1]
-        call = step.calls[len(step.results)]
-        step.results.append(result)
-        run.messages.append(self._result_message(call, result))
-        return call
-
-    def _result_message(self, call: ToolCall, result: ToolResult) -> Message:
+    def report(self, call: ToolCall, result: ToolResult) -> Message:
+        """The message that tells the model what came of a call."""
         return {"role": "tool", "name": call.name, "tool_call_id": call.id, "content": result.content}
+
+    def _call(self, call: ToolCall) -> ToolResult:
+        if call.problem:
+            return ToolResult.failure("bad_arguments", call.problem)
+        return self.tool_registry.call(call.name, call.arguments)
+
+    def _finish(self, run: Run, reply: Reply) -> Run:
+        reply.require_whole()
+        run.answer = reply.answer
+        self._emit("answer", run, text=run.answer)
+        return run
 
     def _instructions(self) -> str | None:
         """The system message's text. ReActAgent adds its list of tools here."""
@@ -120,9 +121,10 @@ class MinimalAgent:
                 raise
             finally:
                 # Providers refuse a history in which a call has no result, as it would after Ctrl-C.
-                while run.steps and len(run.steps[-1].results) < len(run.steps[-1].calls):
+                for call in run.steps[-1].calls[len(run.steps[-1].results) :] if run.steps else ():
                     note = "The run was stopped before this call returned. It may or may not have run."
-                    self._add_result(run, ToolResult.failure("interrupted", note))
+                    stopped = ToolResult.failure("interrupted", note)
+                    run.add_result(stopped, self.report(call, stopped))
 
 
 def _opening_messages(instructions: str | None, history: Iterable[Message], task: str) -> list[Message]:
@@ -134,3 +136,15 @@ def _opening_messages(instructions: str | None, history: Iterable[Message], task
     system = {"role": "system", "content": instructions}
     # An earlier run's messages, passed back as history, already begin with the system prompt.
     return [system, *messages] if instructions and messages[0] != system else messages
+
+
+def _side_by_side(work: Callable[[ToolCall], ToolResult], calls: list[ToolCall]) -> Iterator[ToolResult]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    pool = ThreadPoolExecutor(min(len(calls), _MOST_AT_ONCE))
+    try:
+        # A new thread starts with no context variables, so each call takes a copy of ours.
+        for future in [pool.submit(copy_context().run, work, call) for call in calls]:
+            yield future.result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C must not wait for a slow tool

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Protocol
 
-from minimal_agents._errors import ToolError
-from minimal_agents._secrets import redact
-from minimal_agents._validation import read_arguments
+from minimal_agents._internal.secrets import redact
+from minimal_agents._internal.validation import read_arguments
+from minimal_agents.errors import ToolError
 from minimal_agents.tool import Tool, ToolResult
 
 

@@ -1,13 +1,23 @@
-"""What happened in one run: its messages, its steps, and the tokens that it used."""
+"""What happens in one run: the model's replies, the steps that they make, and the tokens that they use."""
 
+import json
 import os
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
+from minimal_agents._internal import json_text
+from minimal_agents._internal.files import checked, decode, write_whole
+from minimal_agents._internal.secrets import redact, redact_all
+from minimal_agents.errors import STOPPED_EARLY, LLMError
 from minimal_agents.tool import ToolCall, ToolResult
 
 # A message in the Chat Completions shape, such as {"role": "user", "content": "Hello"}.
 Message = dict[str, Any]
+_FORMAT, _VERSION = "minimal-agents-run", 1  # of a saved run. docs/formats.md describes it.
 
 
 @dataclass(frozen=True)
@@ -20,6 +30,33 @@ class Usage:
     @property
     def total_tokens(self) -> int:
         return self.prompt_tokens + self.completion_tokens
+
+
+@dataclass
+class Reply:
+    """A model's turn. `message` is the same turn in the form to append to the history."""
+
+    text: str
+    calls: list[ToolCall]
+    message: Message
+    usage: Usage
+    finish_reason: str | None
+
+    @property
+    def answer(self) -> str | None:
+        """A reply with no calls is the answer."""
+        return None if self.calls else self.text
+
+    @property
+    def messages(self) -> list[Message]:
+        """What this turn adds to the conversation."""
+        return [self.message]
+
+    def require_whole(self) -> None:
+        """Raise LLMError if the model was stopped in mid-reply: half an answer is not the answer."""
+        if self.finish_reason in STOPPED_EARLY:
+            ending = f" It ended: {redact(self.text)[-100:]!r}" if self.text else ""
+            raise LLMError(f"The reply was cut off. {STOPPED_EARLY[self.finish_reason]}{ending}")
 
 
 @dataclass
@@ -48,6 +85,16 @@ class Run:
     model: str | None = None
     settings: dict[str, Any] = field(default_factory=dict)
 
+    def add_reply(self, reply: Reply) -> None:
+        """Begin a step."""
+        self.steps.append(Step(reply.text, reply.calls, reply.usage))
+        self.messages += reply.messages
+
+    def add_result(self, result: ToolResult, message: Message) -> None:
+        """Answer the first call that is still waiting. `message` tells the model."""
+        self.steps[-1].results.append(result)
+        self.messages.append(message)
+
     @property
     def usage(self) -> Usage:
         """The tokens of all steps together."""
@@ -58,16 +105,43 @@ class Run:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the run to a JSON file, with keys hidden."""
-        from minimal_agents._run_file import save
-
-        save(self, path)
+        steps = [
+            {
+                "text": step.text,
+                "calls": [asdict(call) for call in step.calls],
+                "results": [json.loads(result.content) for result in step.results],
+                "usage": asdict(step.usage),
+            }
+            for step in self.steps
+        ]
+        names = ("id", "agent", "task", "answer", "model", "settings")
+        record = {name: getattr(self, name) for name in names} | {"steps": steps, "messages": self.messages}
+        record = {"format": _FORMAT, "version": _VERSION} | redact_all(json.loads(json_text.dumps(record)))
+        write_whole(Path(path), f"{json.dumps(record, ensure_ascii=False, indent=2)}\n".encode())
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Run":
         """Read a file that `save` wrote."""
-        from minimal_agents._run_file import load
-
-        return load(path)
+        try:
+            record = json_text.loads(decode(Path(path).read_bytes()))
+        except ValueError as error:
+            raise ValueError(f"{path} is not valid JSON ({error}). Use a file that Run.save wrote.") from None
+        if not isinstance(record, dict) or record.get("format") != _FORMAT:
+            raise ValueError(f"{path} is not a saved run. Use a file that Run.save wrote.")
+        if record.get("version") != _VERSION:
+            raise ValueError(
+                f"{path} has format version {record.get('version')!r}, and this package reads {_VERSION}. "
+                "Update the course to open it."
+            )
+        try:
+            for step in record["steps"]:  # a result is saved as the model read it, which is its `content`
+                blank = {"data": None, "error": None}
+                step["results"] = [
+                    blank | each | {"content": json_text.dumps(each)} for each in step["results"]
+                ]
+            return checked(Run, record)
+        except (KeyError, TypeError, ValueError) as error:
+            raise ValueError(f"{path} is damaged ({error}). Save the run again.") from None
 
 
 @dataclass(frozen=True)
@@ -88,3 +162,29 @@ class Event:
     text: str = ""
     call: ToolCall | None = None
     result: ToolResult | None = None
+
+
+@dataclass(frozen=True)
+class RunContext:
+    """The run in progress: its id, the user's task, and who is calling (an agent's name).
+
+    Tools and policies can ask `current_run` for it, without being passed anything.
+    """
+
+    id: str
+    task: str
+    caller: str
+
+
+current_run: ContextVar[RunContext | None] = ContextVar("current_run", default=None)
+
+
+@contextmanager
+def run_context(task: str, *, caller: str) -> Iterator[RunContext]:
+    """Set `current_run`, with a fresh id, for the length of a `with` block."""
+    context = RunContext(os.urandom(8).hex(), task, caller)
+    token = current_run.set(context)
+    try:
+        yield context
+    finally:
+        current_run.reset(token)

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Any, TypedDict
+from typing import Any
 
-from minimal_agents import _json
-from minimal_agents._errors import ToolError
-from minimal_agents._secrets import redact
-from minimal_agents._validation import Validator, decode_nested, schema_validator
+from minimal_agents._internal import json_text
+from minimal_agents._internal.secrets import redact
+from minimal_agents._internal.validation import Validator, decode_nested, schema_validator
+from minimal_agents.errors import ToolError
 
 _LEGAL_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")  # providers refuse any other
 _LONGEST_ERROR = 2_000
@@ -48,7 +48,9 @@ class Tool:
         side_effects: bool = False,
     ) -> "Tool":
         """Make a tool from a function's own name, docstring and annotations."""
-        from minimal_agents._schema import describe  # pydantic is slow to import, so wait until it is needed
+        from minimal_agents._internal.schema import (
+            describe,  # pydantic is slow to import, so wait until it is needed
+        )
 
         _require_function(function)
         own_name, own_description, parameters, validator = describe(function)
@@ -78,7 +80,7 @@ class Tool:
         """Validate the arguments, run the function, and wait for it if it is async."""
         value = self.function(**self.validate(arguments))
         if isinstance(value, Awaitable):
-            from minimal_agents._background import wait_for
+            from minimal_agents._internal.background import wait_for
 
             return wait_for(value)
         return value
@@ -102,26 +104,20 @@ class ToolCall:
     problem: str | None = None
 
 
-class _Failure(TypedDict):
-    kind: str
-    message: str
-    retryable: bool
-
-
 @dataclass(frozen=True)
 class ToolResult:
     """What came of a call: `data` if it is `ok`, else `error`. `content` is the JSON that the model reads."""
 
     ok: bool
     data: Any
-    error: _Failure | None
+    error: dict[str, Any] | None
     content: str = field(repr=False)
     retry_after: float | None = field(default=None, repr=False, compare=False)  # seconds, for whoever retries
 
     @classmethod
     def success(cls, data: Any) -> "ToolResult":
         """Wrap a tool's return value. Raises TypeError or ValueError if it is not JSON."""
-        return cls(True, data, None, _json.dumps({"ok": True, "data": data}))
+        return cls(True, data, None, json_text.dumps({"ok": True, "data": data}))
 
     @classmethod
     def failure(
@@ -131,5 +127,5 @@ class ToolResult:
         message = redact(message)  # an HTTP error often quotes its URL, key and all
         if len(message) > _LONGEST_ERROR:  # keep both ends: the advice comes last
             message = f"{message[: _LONGEST_ERROR // 2]} [...] {message[-_LONGEST_ERROR // 2 :]}"
-        error = _Failure(kind=kind, message=message, retryable=retryable)
-        return cls(False, None, error, _json.dumps({"ok": False, "error": error}), retry_after)
+        error = {"kind": kind, "message": message, "retryable": retryable}
+        return cls(False, None, error, json_text.dumps({"ok": False, "error": error}), retry_after)

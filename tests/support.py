@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from minimal_agents import HelloAgentsLLM, MinimalAgent, ScriptedLLMBackend, ToolRegistry
-from minimal_agents.course._workspace import Workspace
-from minimal_agents.toolkits._find_browser import BrowserNotFound, find_browser
+from minimal_agents.toolkits.find_browser import BrowserNotFound, find_browser
+from minimal_course.workspace import Workspace
 
 ROOT = Path(__file__).resolve().parent.parent
 COURSE = Workspace(ROOT)

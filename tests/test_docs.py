@@ -1,3 +1,4 @@
+import ast
 import json
 import re
 from urllib.parse import unquote
@@ -5,12 +6,12 @@ from urllib.parse import unquote
 import pytest
 from support import COURSE, ROOT, python
 
-import minimal_agents
-from minimal_agents import display, gateway, offline
+from minimal_course.cli import COMMANDS, function_of
+from minimal_course.terminal import FLAGS
 
 READMES = [ROOT / "README.md", ROOT / "README.zh.md"]
 PAGES = [*READMES, *ROOT.glob("docs/*.md"), *ROOT.glob("hw/*/*/README*.md"), *ROOT.glob("lessons/??/*.*")]
-PAGES += ROOT.glob("TEACHERS*.md")
+PAGES += [*ROOT.glob("TEACHERS*.md"), ROOT / "CONTRIBUTING.md"]
 REFERENCE = (ROOT / "docs/reference.md").read_text("utf-8")
 
 
@@ -21,16 +22,38 @@ def test_the_references_code_runs(tmp_path):
     assert "It is 5." in result.stdout
 
 
-def test_the_gateway_pages_code_runs_and_it_covers_every_public_name():
+def test_the_gateway_pages_code_runs():
     page = (ROOT / "docs/gateway.md").read_text("utf-8")
     result = python("-c", "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)))
     assert "search" in result.stdout, result.stderr
-    assert [name for name in gateway.__all__ if name not in page] == []
 
 
-def test_the_reference_covers_every_public_name():
-    names = [*minimal_agents.__all__, *offline.__all__, *display.__all__]
-    assert [name for name in names if not re.search(rf"`{name}\b", REFERENCE)] == []
+def test_the_manual_has_every_public_name():
+    manual = "".join(page.read_text("utf-8") for page in ROOT.glob("docs/*.md"))
+    quoted = set(re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", manual))))
+    lists = [
+        re.findall(r"(?ms)^__all__ = (\[.*?\])", path.read_text("utf-8"))
+        for path in ROOT.glob("minimal_*/**/*.py")
+    ]
+    public = {name for found in lists for names in found for name in ast.literal_eval(names)}
+    assert "MinimalAgent" in public
+    assert public - quoted == set()
+
+
+def test_the_table_of_commands_has_each_with_exactly_its_flags():
+    rows = re.findall(r"(?m)^\| `([a-z]+)([^`]*)` \|", (ROOT / "docs/commands.md").read_text("utf-8"))
+    written = {name: set(re.findall(r"--[a-z-]+", usage)) for name, usage in rows if name != "pip"}
+    assert written == {
+        name: {flag for (flag,), _ in FLAGS[function_of(name)] if flag.startswith("--")} for name in COMMANDS
+    }
+
+
+def test_the_readmes_tree_names_all_of_the_library():
+    parts = {path.name for path in ROOT.glob("minimal_agents/[a-z]*.py")}
+    parts |= {f"{path.parent.name}/" for path in ROOT.glob("minimal_agents/[a-z]*/__init__.py")}
+    for readme in READMES:
+        tree = re.search(r"(?s)```\nminimal_agents/(.*?)\nminimal_course/", readme.read_text("utf-8"))[1]
+        assert set(re.findall(r"[a-z]+(?:\.py|/)", tree)) == parts
 
 
 @pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.relative_to(ROOT).as_posix())

@@ -10,8 +10,8 @@ from contextlib import ExitStack
 import pytest
 from support import COURSE, needs_what_grades
 
-from minimal_agents.course._grader import Grader
-from minimal_agents.course._templates import template_from, without_markers
+from minimal_course.grader import Grader
+from minimal_course.workspace import template_from, without_markers
 
 CHINESE = re.compile("[\u4e00-\u9fff]")
 each_homework = pytest.mark.parametrize("homework", COURSE.homework, ids=lambda homework: homework.id)

@@ -4,9 +4,9 @@ import json
 
 from support import COURSE
 
-from minimal_agents.course._grader import Grader
-from minimal_agents.course._report import score_lines
-from minimal_agents.course._templates import without_markers
+from minimal_course.grader import Grader
+from minimal_course.progress import score_lines
+from minimal_course.workspace import without_markers
 
 
 def test_lesson_one_quotes_a_real_failure(tmp_path):

@@ -27,11 +27,11 @@ from minimal_agents.evaluation import read_cases
 from minimal_agents.gateway import ManualClock, Policy, ToolGateway
 from minimal_agents.llm import small
 from minimal_agents.offline import OfflineResearch, OfflineSite
-from minimal_agents.offline.researcher import SHOP
 from minimal_agents.qa import SearchFirst, file_agent
 from minimal_agents.research import research_registry
 from minimal_agents.toolkits.files import FileTools
 from minimal_agents.toolkits.web import PageReader, Tavily
+from minimal_course.scripts.researcher import SHOP
 
 ROOT = Path(__file__).resolve().parent.parent
 EXAMPLES, RUNS = ROOT / "examples", ROOT / "lessons/runs"

@@ -6,10 +6,9 @@ python tools/templates.py [--check] [HOMEWORK]
 import argparse
 from pathlib import Path
 
-from minimal_agents._files import write_whole
-from minimal_agents.course._errors import CourseError
-from minimal_agents.course._templates import template_from
-from minimal_agents.course._workspace import Workspace
+from minimal_agents._internal.files import write_whole
+from minimal_agents.course.homework import CourseError
+from minimal_course.workspace import Workspace, template_from
 
 
 def main() -> int:

@@ -10,9 +10,9 @@ from minimal_agents.bridges.mcp import MCPToolkit, serve_http
 from minimal_agents.display import LiveTrace
 from minimal_agents.gateway import Policy, ToolGateway, ask_in_terminal
 from minimal_agents.offline import connect, connect_research, needs_larger_model
-from minimal_agents.offline.researcher import SHOP, researcher
 from minimal_agents.research import research_registry
 from minimal_agents.toolkits.files import FileTools
+from minimal_course.scripts.researcher import SHOP, researcher
 
 HERE = Path(__file__).resolve().parent
 

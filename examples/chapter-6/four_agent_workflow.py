@@ -7,8 +7,8 @@ from _arguments import folder_and_question
 from langchain_openai import ChatOpenAI
 
 from minimal_agents.offline import connect, needs_larger_model
-from minimal_agents.offline.file_qa import script
 from minimal_agents.qa.workflow import Answer, ask_files
+from minimal_course.scripts.file_qa import script
 
 
 def report(question: str, answer: Answer) -> None:

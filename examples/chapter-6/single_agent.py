@@ -8,8 +8,8 @@ from _arguments import folder_and_question
 from minimal_agents import HelloAgentsLLM
 from minimal_agents.display import LiveTrace
 from minimal_agents.offline import connect
-from minimal_agents.offline.file_qa import script
 from minimal_agents.qa import SearchFirst, file_agent
+from minimal_course.scripts.file_qa import script
 
 
 def main() -> None:

@@ -13,8 +13,8 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any, Self
 from urllib.parse import parse_qsl
 
-from minimal_agents._internal.proxy import direct_loopback
-from minimal_agents._secrets import redact
+from minimal_agents._internal.network import direct_loopback
+from minimal_agents._internal.secrets import redact
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,20 @@
 """Tools to and from other ecosystems: `bridges.langchain` and `bridges.mcp`. Each needs its extra."""
+
+import re
+from collections.abc import Iterable
+
+# Other ecosystems allow tool names that providers refuse, such as `files.read` or 搜索.
+
+
+def legal_names(names: Iterable[str]) -> list[str]:
+    """A distinct legal name for each. Those that are legal already stay as they are."""
+    names = list(names)
+    cleaned = [re.sub(r"[^a-zA-Z0-9_-]", "_", name)[:64] or "tool" for name in names]
+    result: list[str] = []
+    for name, clean in zip(names, cleaned, strict=True):
+        candidate, number = clean, 1
+        while candidate in result or (candidate != name and candidate in names):
+            number += 1
+            candidate = f"{clean[:59]}_{number}"
+        result.append(candidate)
+    return result

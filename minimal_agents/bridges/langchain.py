@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from minimal_agents._extras import require
+from minimal_agents._internal.settings import require
 
 require("langchain", "langchain_core")
 
@@ -13,10 +13,11 @@ from langchain_core.tools import Tool as OneStringTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import ValidationError
 
-from minimal_agents import Tool, ToolError, ToolResult, _json
-from minimal_agents._background import wait_for
-from minimal_agents._validation import bad_arguments
-from minimal_agents.bridges._names import legal_names
+from minimal_agents import Tool, ToolError, ToolResult
+from minimal_agents._internal import json_text
+from minimal_agents._internal.background import wait_for
+from minimal_agents._internal.validation import bad_arguments
+from minimal_agents.bridges import legal_names
 from minimal_agents.registry import ToolSource, may_have_side_effects
 
 __all__ = ["LangChainToolkit", "to_langchain"]
@@ -108,6 +109,6 @@ def _data_of(output: Any) -> Any:
     if output.status == "error":
         raise ToolError(output.text)
     try:
-        return _json.loads(output.text) if output.text.startswith(("{", "[")) else output.content
+        return json_text.loads(output.text) if output.text.startswith(("{", "[")) else output.content
     except ValueError:
         return output.content

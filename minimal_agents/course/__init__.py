@@ -1,5 +1,40 @@
-"""The course's machinery. Templates import the two names below, and autograders import `checks`."""
+"""All that a homework imports. A template takes `todo` and `run_homework`, and an autograder `checks`."""
 
-from minimal_agents.course._todo import run_homework, todo
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from minimal_agents._internal.console import tolerate_any_text
 
 __all__ = ["run_homework", "todo"]
+
+
+# Every todo() reached so far. One reached inside a scripted turn is raised on the offline model's
+# thread, and the program itself sees only a failed request.
+reached: list["Unfinished"] = []
+
+
+class Unfinished(BaseException):
+    """Not an Exception, so that neither the registry nor a student's `except Exception` swallows it."""
+
+
+def todo(number: int) -> Any:
+    """Stands where a TODO's code will go. Replace the call with your own code."""
+    caller = sys._getframe(1)
+    where = f"line {caller.f_lineno} of {Path(caller.f_code.co_filename).name}"
+    reached.append(Unfinished(f"TODO {number} is next: replace todo({number}) on {where} with your code."))
+    raise reached[-1]
+
+
+def run_homework(main: Callable[[], object]) -> None:
+    """Run a template's `main`. If it reaches a TODO, say which, without a traceback."""
+    tolerate_any_text()
+    reached.clear()
+    try:
+        main()
+    except (Unfinished, Exception):
+        if not reached:
+            raise
+    if reached:
+        print(reached[0])

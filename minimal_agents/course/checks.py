@@ -14,26 +14,25 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import pytest
 
-from minimal_agents.course import _todo
-from minimal_agents.course._answer import MODULE_PREFIX, CheckFailed, explain, load_answer
-from minimal_agents.course._guards import Guards
-from minimal_agents.course._homework import Homework, read_homework
-from minimal_agents.course._language import language
-from minimal_agents.llm._scripted import Script
+from minimal_agents.course import reached
+from minimal_agents.course.answer import MODULE_PREFIX, CheckFailed, explain, load_answer
+from minimal_agents.course.homework import Homework, language, read_homework
+from minimal_agents.llm.backend import Script
 
 if TYPE_CHECKING:
     from openai import OpenAI
+    from playwright.async_api import Page
 
     from minimal_agents.offline import OfflineModel
 
-__all__ = ["Attempt", "as_on_chinese_windows", "check", "expect", "expect_equal", "expect_raises"]
+__all__ = ["Attempt", "as_on_chinese_windows", "check", "expect", "expect_equal", "expect_raises", "tab"]
 
 _Error = TypeVar("_Error", bound=Exception)
 _FRESH_SEED = str(random.SystemRandom().randrange(1_000_000))
@@ -139,6 +138,14 @@ def as_on_chinese_windows() -> Iterator[list[Any]]:
         yield defaulted
 
 
+@cache
+def tab() -> "Page":
+    """A browser's tab, on loopback. Starting one is slow, so every check in a process shares this."""
+    from minimal_agents.toolkits.browser import BrowserTools
+
+    return BrowserTools(["127.0.0.1"], timeout=3).page
+
+
 def check(test: Callable[[Attempt], None]) -> Callable[..., None]:
     """Make a pytest test from a function of an Attempt. Its title and points stand in homework.toml."""
     homework = read_homework(Path(test.__code__.co_filename).resolve().parent)
@@ -168,7 +175,7 @@ def _find_problem(test: Callable[[Attempt], None], homework: Homework, seed: str
     """Run one check. Return what went wrong, or "" if nothing did."""
     answer = Path(os.environ.get("_MINIMAL_AGENTS_ANSWER") or homework.template)
     errors: list[BaseException] = []
-    _todo.reached.clear()
+    reached.clear()
     with ExitStack() as cleanup:
         attempt = Attempt(homework, answer, seed, cleanup)
         cleanup.callback(sys.modules.pop, MODULE_PREFIX + answer.stem, None)
@@ -182,8 +189,8 @@ def _find_problem(test: Callable[[Attempt], None], homework: Homework, seed: str
         except BaseException as error:
             errors.append(error)
     # The first cause, not its consequences.
-    if _todo.reached:
-        return str(_todo.reached[0])
+    if reached:
+        return str(reached[0])
     if causes := [*guards.tripped, *errors]:
         printed = guards.output.last_lines()
         return explain(causes[0], answer) + (
@@ -195,3 +202,67 @@ def _find_problem(test: Callable[[Attempt], None], homework: Homework, seed: str
 def _brief(value: Any) -> str:
     text = repr(value)
     return text if len(text) <= 500 else f"{text[:500]}... ({len(text)} characters)"
+
+
+# Turns the accidents that would hang or end a check into failures with a message.
+#
+# These catch mistakes. They are no defence against code that sets out to cheat.
+
+_MOST_OUTPUT = 200_000
+
+
+class Guards:
+    """Installs the guards. `tripped` remembers each one hit, even if the student's code catches all."""
+
+    def __init__(self, patch: pytest.MonkeyPatch, off_limits: list[str]) -> None:
+        self.tripped: list[CheckFailed] = []
+        no_keyboard = "Your code called input(), but nobody types during grading. Take a parameter instead."
+        self.output = _Output(
+            self._stop(
+                f"Your code printed over {_MOST_OUTPUT:,} characters. Is a print() inside an endless loop?"
+            )
+        )
+        patch.setattr("sys.stdout", self.output)
+        patch.setattr("sys.stderr", self.output)
+        patch.setattr("builtins.input", self._stop(no_keyboard))
+        patch.setattr(
+            "sys.breakpointhook", self._stop("Your code called breakpoint(). Remove it before grading.")
+        )
+        no_exit = self._stop("Your code called os._exit(), which ends the check. Remove it.")
+        real_exit, checker = os._exit, os.getpid()  # multiprocessing's forks rightly end by it
+        patch.setattr("os._exit", lambda code: no_exit() if os.getpid() == checker else real_exit(code))
+        patch.setenv("MINIMAL_AGENTS_OFFLINE", "1")
+        for name in off_limits:
+            message = (
+                f"Your code used {name}, the package's finished version. This homework asks you to write it."
+            )
+            patch.setattr(name, self._stop(message))
+
+    def _stop(self, message: str) -> Callable[..., NoReturn]:
+        def stop(*args: object, **kwargs: object) -> NoReturn:
+            self.tripped.append(CheckFailed(message))
+            raise self.tripped[-1]
+
+        return stop
+
+
+class _Output(io.TextIOWrapper):
+    """Stands in for stdout and stderr, and holds only so much."""
+
+    def __init__(self, overflow: Callable[[], NoReturn]) -> None:
+        self._bytes = io.BytesIO()
+        super().__init__(self._bytes, encoding="utf-8", errors="replace", write_through=True)
+        self._overflow = overflow
+        self._written = 0
+
+    def write(self, text: str) -> int:
+        self._written += len(text)
+        if self._written > _MOST_OUTPUT:
+            self._overflow()
+        return super().write(text)
+
+    def last_lines(self) -> list[str]:
+        if self.closed or self._written > _MOST_OUTPUT:
+            return []
+        lines = self._bytes.getvalue()[-4_000:].decode("utf-8", "replace").splitlines()
+        return [line[:160] for line in lines if line.strip() and not line.startswith("[offline]")][-5:]

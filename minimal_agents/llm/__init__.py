@@ -1,7 +1,7 @@
 """Talking to a model, scripted or real."""
 
-from minimal_agents.llm._client import HelloAgentsLLM
-from minimal_agents.llm._reply import Reply
-from minimal_agents.llm._scripted import ScriptedLLMBackend
+from minimal_agents.llm.backend import ScriptedLLMBackend
+from minimal_agents.llm.client import HelloAgentsLLM
+from minimal_agents.run import Reply
 
 __all__ = ["HelloAgentsLLM", "Reply", "ScriptedLLMBackend"]

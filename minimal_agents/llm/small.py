@@ -10,9 +10,8 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from minimal_agents._errors import LLMError
-from minimal_agents._internal.language import localized
-from minimal_agents._settings import CHECKOUT, is_on, offline_forced, read_settings
+from minimal_agents._internal.settings import CHECKOUT, is_on, localized, offline_forced, read_settings
+from minimal_agents.errors import LLMError
 
 DEFAULT = "granite-4.0-350m"
 LIBRARIES = ("huggingface_hub", "jinja2", "ml_dtypes", "onnx", "onnxruntime", "safetensors", "tokenizers")
@@ -100,7 +99,7 @@ def _launch(name: str, port: int) -> Running:
         )
     # It has a group of its own, so that Ctrl-C stops a reply and leaves the server for the next.
     process = subprocess.Popen(
-        [sys.executable, "-P", "-m", "minimal_agents.local", name, str(port)],
+        [sys.executable, "-P", "-m", "minimal_agents.local.server", name, str(port)],
         stdin=subprocess.PIPE,  # it ends when this closes, which the system sees to even if we are killed
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

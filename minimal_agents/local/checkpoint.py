@@ -14,7 +14,7 @@ from safetensors import safe_open
 from tokenizers import Tokenizer
 
 from minimal_agents import LLMError
-from minimal_agents._internal.language import localized
+from minimal_agents._internal.settings import localized
 from minimal_agents.local.template import CALL_START, ChatTemplate
 
 CONTEXT = 8192  # tokens. More would be past a laptop's memory, and its owner's patience.

@@ -12,7 +12,7 @@ from filelock import FileLock
 from huggingface_hub import constants
 
 from minimal_agents import LLMError
-from minimal_agents._internal.language import localized
+from minimal_agents._internal.settings import localized
 from minimal_agents.llm.small import DEFAULT, SET_UP
 from minimal_agents.local.checkpoint import Card, Checkpoint
 

@@ -8,7 +8,7 @@ from jinja2 import TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from tokenizers import Tokenizer
 
-from minimal_agents import _json
+from minimal_agents._internal import json_text
 from minimal_agents.run import Message
 
 CALL_START, CALL_END = "<tool_call>", "</tool_call>"
@@ -40,7 +40,9 @@ class ChatTemplate:
         """The same text as tokens. `opening` is how the reply is to begin."""
         # Marks such as <|end_of_text|> are single tokens that steer the model. One inside a message is
         # cut in two, so that it stays plain text and a file cannot pass for a new turn.
-        cut = self._marks.sub(lambda mark: mark[0][:1] + _SEAM + mark[0][1:], _json.dumps([messages, tools]))
+        cut = self._marks.sub(
+            lambda mark: mark[0][:1] + _SEAM + mark[0][1:], json_text.dumps([messages, tools])
+        )
         pieces = (self.render(*json.loads(cut)) + opening).split(_SEAM)
         return [id for piece in pieces for id in self._tokenizer.encode(piece, add_special_tokens=False).ids]
 
@@ -51,15 +53,15 @@ def parse_calls(text: str) -> tuple[str, list[dict[str, str]]]:
 
     def take(block: re.Match[str]) -> str:
         try:
-            call = _json.loads(block[1].strip())
+            call = json_text.loads(block[1].strip())
             name, arguments = call["name"], call.get("arguments", {})
             if isinstance(arguments, str):  # small models sometimes write JSON text inside the JSON
-                arguments = _json.loads(arguments)
+                arguments = json_text.loads(arguments)
         except (ValueError, KeyError, TypeError):
             return block[0]
         if not isinstance(name, str) or not isinstance(arguments, dict):
             return block[0]
-        calls.append({"name": name, "arguments": _json.dumps(arguments)})
+        calls.append({"name": name, "arguments": json_text.dumps(arguments)})
         return ""
 
     return _CALL.sub(take, text).rstrip(), calls

@@ -1,13 +1,11 @@
 """Stand-ins for real services, on loopback, so that real clients run with no key and no network."""
 
-from minimal_agents.offline._connect import Endpoint, connect
-from minimal_agents.offline._faults import FAULTS, misbehave
-from minimal_agents.offline._model import OfflineModel
-from minimal_agents.offline._research import OfflineResearch, connect_research
-from minimal_agents.offline._search import OfflineSearch, connect_search
-from minimal_agents.offline._search_mcp import connect_search_mcp
-from minimal_agents.offline._site import OfflineSite
-from minimal_agents.offline.larger import needs_larger_model
+from minimal_agents.offline.faults import FAULTS, misbehave
+from minimal_agents.offline.model import OfflineModel
+from minimal_agents.offline.research import OfflineResearch, connect_research
+from minimal_agents.offline.sample_site import OfflineSite
+from minimal_agents.offline.search import OfflineSearch, connect_search, connect_search_mcp
+from minimal_agents.offline.switch import Endpoint, connect, needs_larger_model
 
 __all__ = [
     "FAULTS",

@@ -11,11 +11,11 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
-from minimal_agents.llm._provider import has_real_model
-from minimal_agents.offline._connect import Endpoint, connect
-from minimal_agents.offline._model import OfflineModel
+from minimal_agents.llm.provider import has_real_model
+from minimal_agents.offline.model import OfflineModel
+from minimal_agents.offline.switch import Endpoint, connect
 from minimal_agents.run import Message
-from minimal_agents.toolkits._ranking import terms
+from minimal_agents.toolkits.ranking import terms
 
 __all__ = ["choose_tool", "connect_baseline"]
 

@@ -4,7 +4,7 @@
 The fixed workflow is in `minimal_agents.qa.workflow`, which needs LangChain.
 """
 
-from minimal_agents.qa._agent import SYSTEM_PROMPT, file_agent
+from minimal_agents.qa.agent import SYSTEM_PROMPT, file_agent
 from minimal_agents.qa.search_first import SearchFirst
 
 __all__ = ["SYSTEM_PROMPT", "SearchFirst", "file_agent"]

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from minimal_agents._internal.language import localized
+from minimal_agents._internal.settings import localized
 from minimal_agents.run import Message
-from minimal_agents.toolkits._ranking import Index, terms
 from minimal_agents.toolkits.files import FileTools
+from minimal_agents.toolkits.ranking import Index, terms
 
 _PROMPT = "Answer the question from the notes, in one full sentence. If the notes do not say, say so."
 _MOST_LINES = 5

@@ -16,16 +16,15 @@ import time
 import tomllib
 from pathlib import Path
 
-from minimal_agents.course._templates import without_markers
-from minimal_agents.course._workspace import Workspace
+from minimal_course.workspace import Workspace, without_markers
 
 COURSE = Workspace(Path(__file__).resolve().parents[2])
 DUE = COURSE.select("3")
 ENV = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"} | {"MINIMAL_AGENTS_SEED": "1"}
 SAMPLE = 20  # pytest runs are independent, so a sample of them is timed
 WITHOUT_FORK = (  # as on Windows and macOS
-    "from minimal_agents.course._classroom.limits import LimitedGrader; LimitedGrader._forks = False\n"
-    "from minimal_agents.course.cli import main; raise SystemExit(main())"
+    "from minimal_course.classroom.marking import LimitedGrader; LimitedGrader._forks = False\n"
+    "from minimal_course.cli import main; raise SystemExit(main())"
 )
 
 

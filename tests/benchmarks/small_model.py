@@ -18,7 +18,7 @@ import psutil
 
 from minimal_agents import HelloAgentsLLM
 from minimal_agents.evaluation import read_cases
-from minimal_agents.evaluation._judge import Answer, judge
+from minimal_agents.evaluation.judge import Answer, judge
 from minimal_agents.llm import small
 from minimal_agents.local import store
 from minimal_agents.local.engine import Engine

@@ -58,7 +58,7 @@ def main():
         empty.mkdir()
         (empty / "test_empty.py").write_text("def test_empty():\n    pass\n")
         answer = "chapter-3/tool/tools_homework_template.py"
-        shutil.copy(clone / "tests/solutions" / answer, clone / "hw" / answer)
+        shutil.copy(clone / "solutions" / answer, clone / "hw" / answer)
         ours, theirs = medians(
             ([BASE_PYTHON, "course.py", "check", "hw/chapter-3/tool"], clone),
             ([python, "-m", "pytest", "-q"], empty),

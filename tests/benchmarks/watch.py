@@ -13,8 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from minimal_agents.course._templates import template_from
-from minimal_agents.course._workspace import Workspace
+from minimal_course.workspace import Workspace, template_from
 
 ROOT = Path(__file__).resolve().parents[2]
 PAUSE = 6
@@ -41,7 +40,7 @@ def seconds_to_verdict(course, homework):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        for part in ("hw", "tests/solutions"):
+        for part in ("hw", "solutions"):
             shutil.copytree(ROOT / part, Path(scratch, part))
         course = Workspace(Path(scratch))
         for homework in course.select(sys.argv[1] if len(sys.argv) > 1 else "all"):

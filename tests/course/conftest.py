@@ -3,9 +3,8 @@ import shutil
 import pytest
 from support import COURSE, ROOT
 
-from minimal_agents.course._templates import template_from
-from minimal_agents.course._workspace import Workspace
-from minimal_agents.course.cli import main
+from minimal_course.cli import main
+from minimal_course.workspace import Workspace, template_from
 
 CONFIG = """
 format = 1
@@ -49,7 +48,7 @@ def course(tmp_path, monkeypatch):
     """A course of our own, in an awkward path. Its homework (9.1 and 9.2) exists only as folders."""
     root = tmp_path / "我的 course [1]"
     for order, name in enumerate(["greet", "again"], 1):
-        folder, answers = root / "hw/chapter-9" / name, root / "tests/solutions/chapter-9" / name
+        folder, answers = root / "hw/chapter-9" / name, root / "solutions/chapter-9" / name
         folder.mkdir(parents=True)
         answers.mkdir(parents=True)
         (folder / "homework.toml").write_text(CONFIG.format(order=order), encoding="utf-8")
@@ -81,7 +80,7 @@ def cli(course, capfd):
 def real_course(tmp_path):
     """The real homework and examples with fresh templates, whatever the student has done to hw/."""
     root = tmp_path / "real"
-    for part in ("hw", "examples", "tests/solutions"):
+    for part in ("hw", "examples", "solutions"):
         shutil.copytree(ROOT / part, root / part, ignore=shutil.ignore_patterns("__pycache__"))
     for homework in COURSE.homework:
         (root / COURSE.relative(homework.template)).write_bytes(

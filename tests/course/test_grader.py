@@ -1,13 +1,15 @@
+import dataclasses
+
 import pytest
 
-from minimal_agents.course._grader import Grader, grade
+from minimal_course.grader import Grader, grade
 
 RIGHT = 'def greet(name):\n    return f"你好 {name}"\ndef part():\n    return "bye"\n'
 
 
 def graded(homework, source, **changes):
     homework.template.write_bytes(source if isinstance(source, bytes) else source.encode())
-    return grade(homework._replace(**changes))
+    return grade(dataclasses.replace(homework, **changes))
 
 
 def in_greet(line):

@@ -33,7 +33,7 @@ def test_the_course_works_from_an_installed_package(sh, repository, tmp_path, or
     assert "Shanghai: Cloudy" in sh(python, "course.py", "run", "3", cwd=course)
     assert len(json.loads(sh(command, "status", "--json", cwd=course))["homework"]) == len(COURSE.homework)
     assert "Score: 0/10" in sh(command, "check", "3.1", cwd=course, code=1)
-    shutil.copy(course / "tests/solutions" / ANSWER, course / "hw" / ANSWER)
+    shutil.copy(course / "solutions" / ANSWER, course / "hw" / ANSWER)
     sh(command, "init", course)
     assert "Score: 10/10" in sh(command, "check", "3.1", cwd=course)
     sh(python, "-m", "pytest", "hw/chapter-3/tool", cwd=course)

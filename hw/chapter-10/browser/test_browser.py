@@ -3,9 +3,8 @@
 import inspect
 
 from minimal_agents import Tool, ToolError
-from minimal_agents._background import wait_for
-from minimal_agents.course.checks import check, expect, expect_equal, expect_raises
-from minimal_agents.toolkits.browser._grading import tab
+from minimal_agents._internal.background import wait_for
+from minimal_agents.course.checks import check, expect, expect_equal, expect_raises, tab
 
 
 def tools_on(attempt, html):

@@ -4,9 +4,10 @@ The questions below are model-labelled, and none is among the practice questions
 without reading them: a test that you have studied no longer measures anything.
 """
 
+from rich.cells import cell_len as width
+
 from minimal_agents import Tool, ToolError
 from minimal_agents.course.checks import check, expect
-from minimal_agents.display._text import width
 from minimal_agents.evaluation import lint
 from minimal_agents.offline.baseline import choose_tool
 

@@ -1,0 +1,61 @@
+"""Files: writing one whole, reading its bytes as text, and checking the shape of what it stored."""
+
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+_T = TypeVar("_T")
+# Western text is what fits none of these. As a rival, it would win any GBK file that is mostly ASCII.
+_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 gb18030 big5 cp932".split()
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Replace `path` with `data` in one step, making its folder if need be."""
+    path = path.resolve()  # write through a link rather than over it
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if path.exists():
+                draft.chmod(path.stat().st_mode)  # before writing, so a private file is never readable
+            file.write(data)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def encoding_of(data: bytes) -> str | None:
+    """The encoding that the bytes are in, or None if they are no text."""
+    import chardet
+
+    return chardet.detect(
+        data,
+        max_bytes=len(data) or 1,
+        compat_names=False,
+        include_encodings=_ENCODINGS,
+        no_match_encoding="cp1252",
+    )["encoding"]
+
+
+def decode(data: bytes) -> str:
+    return data.decode(encoding_of(data) or "utf-8", "replace")
+
+
+def checked(kind: type[_T], stored: Any) -> _T:
+    """Plain data as the dataclass `kind`, or a ValueError that names the first field at fault."""
+    from pydantic import ValidationError
+
+    try:
+        return cast(_T, _adapter(kind).validate_python(stored))
+    except ValidationError as error:
+        first = error.errors()[0]
+        place, problem = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
+        raise ValueError(f"{place}: {problem}" if place else problem) from None
+
+
+@cache
+def _adapter(kind: Any) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(kind)

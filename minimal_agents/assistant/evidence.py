@@ -1,0 +1,93 @@
+"""What the tools really returned in a run, filed under the names by which it can be cited."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from minimal_agents import Run, ToolCall
+from minimal_agents._internal import json_text
+from minimal_agents.toolkits.ranking import split_passages
+
+MEMORY_TOOLS = ("note", "recall")  # they only repeat what was returned before, or what the model wrote
+_LONGEST_PIECE = 400
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One unbroken piece of text. For a file, `first_line` is the number of its first line, if known."""
+
+    kind: Literal["page", "snippet", "file", "result"]
+    source: str
+    text: str
+    step: int
+    call: ToolCall
+    first_line: int | None = None
+
+    def lines(self, first: int, last: int) -> "Evidence | None":
+        """The part that lies within these lines, if any does."""
+        if self.first_line is None:
+            return None
+        start = max(first, self.first_line)
+        lines = self.text.split("\n")[start - self.first_line : max(0, last + 1 - self.first_line)]
+        return replace(self, text="\n".join(lines), first_line=start) if lines else None
+
+
+def evidence_of(run: Run) -> list[Evidence]:
+    """From the steps, which hold every result whole, and not from what the model was last shown."""
+    found: list[Evidence] = []
+    for number, step in enumerate(run.steps, 1):
+        for call, result in zip(step.calls, step.results, strict=False):
+            if result.ok and call.name not in MEMORY_TOOLS:
+                data = json_text.loads(result.content)["data"]  # plain JSON, as in a saved run
+                found += _in_result(data, number, call)
+    return found
+
+
+def _in_result(data: Any, step: int, call: ToolCall) -> Iterator[Evidence]:
+    match call.name, data:
+        case "visit", {"url": str(url), "passages": list(passages)}:
+            for address in dict.fromkeys([url, str(call.arguments.get("url", url))]):  # a redirect's two ends
+                for text in [*passages, data.get("title") or ""]:
+                    yield Evidence("page", address, as_words(text), step, call)
+        case "read_lines", {"path": str(path), "start_line": int(first), "content": str(numbered)}:
+            text = re.sub(r"(?m)^\d+: ", "", numbered.removesuffix("\n"))
+            yield Evidence("file", path, text, step, call, first)
+        case "read", {"path": str(path), "content": str(text)}:
+            from_the_top = str(call.arguments.get("offset", 0)) == "0"
+            yield Evidence("file", path, text.removesuffix("\n"), step, call, 1 if from_the_top else None)
+        case _:
+            yield Evidence("result", call.name, as_words(data), step, call)
+            for hit in _hits(data):
+                yield Evidence("snippet", hit["url"], as_words(hit), step, call)
+
+
+def _hits(data: Any) -> Iterator[dict[str, Any]]:
+    """Whatever has a URL, in any tool's result: an MCP server's search has a shape of its own."""
+    if isinstance(data, dict) and isinstance(data.get("url"), str):
+        yield data
+    elif isinstance(data, dict | list):
+        for item in data.values() if isinstance(data, dict) else data:
+            yield from _hits(item)
+
+
+def pieces_of(evidence: list[Evidence]) -> list[tuple[str, str]]:
+    """Short passages, once each, with the source to cite each by."""
+    texts: list[tuple[str, str]] = []
+    for each in evidence:
+        if each.first_line is not None:
+            lines = enumerate(each.text.split("\n"), each.first_line)
+            texts += [(f"{each.source}:{number}", line) for number, line in lines]
+        elif each.kind != "snippet":  # its search's result has the same words, under a source that will pass
+            texts.append((each.source, each.text))
+    pieces = ((source, passage) for source, text in texts for passage in split_passages(text, _LONGEST_PIECE))
+    return list(dict.fromkeys(pieces))
+
+
+def as_words(data: Any) -> str:
+    """JSON without its quotation marks and escapes, as a person would copy it out."""
+    if isinstance(data, dict):
+        return "{" + ", ".join(f"{key}: {as_words(item)}" for key, item in data.items()) + "}"
+    if isinstance(data, list):
+        return "[" + ", ".join(map(as_words, data)) + "]"
+    return data if isinstance(data, str) else json_text.dumps(data)

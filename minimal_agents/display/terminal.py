@@ -1,0 +1,113 @@
+"""A run in the terminal, a line for each thing that happens."""
+
+from typing import Any
+
+from minimal_agents._internal import json_text
+from minimal_agents._internal.console import shorten, visible, write
+from minimal_agents.run import Event, Run
+
+_MARGIN = 8
+
+
+class LiveTrace:
+    """Prints a run as it happens: `MinimalAgent(..., on_event=LiveTrace())`.
+
+    Arguments and results are cut at `max_chars`. The model's text never is.
+    """
+
+    def __init__(self, *, max_chars: int = 400) -> None:
+        self._max_chars = max_chars
+        self._said = ""  # the model's text so far in this turn
+
+    def __call__(self, event: Event) -> None:
+        if event.kind == "text":
+            self._text(event.text)
+            return
+        said = self.end_line()
+        if event.kind == "task":
+            self._line("task", event.text, "bold")
+        elif event.kind == "call" and event.call:
+            arguments = self._cut(json_text.dumps(event.call.arguments))
+            self._line("call", f"[{event.call.id}] {event.call.name} {arguments}", "yellow")
+        elif event.kind == "result" and event.call and event.result:
+            label, style = ("result", "green") if event.result.ok else ("failed", "red")
+            self._line(label, f"[{event.call.id}] {self._cut(outcome(event.result.content)[1])}", style)
+        elif event.kind == "answer":
+            if event.text.strip() != said.strip() or not said:
+                self._line("answer", event.text or "(empty)", "bold cyan")
+            self._line("done", _summary(event.run), "dim")
+
+    def _text(self, piece: str) -> None:
+        if not piece:
+            return
+        if not self._said:
+            write("model".ljust(_MARGIN), "cyan")
+        self._said += piece
+        write(_indent(visible(piece)))
+
+    def end_line(self) -> str:
+        """End a line of the model's text, if one is open, as it is after Ctrl-C. Return that text."""
+        said, self._said = self._said, ""
+        if said:
+            write("\n")
+        return said
+
+    def _cut(self, text: str) -> str:
+        return shorten(visible(text), self._max_chars)  # hide keys first, or half of one would survive
+
+    def _line(self, label: str, text: str, style: str) -> None:
+        write(label.ljust(_MARGIN), style)
+        write(_indent(visible(text)) + "\n")
+
+
+def show_trace(run: Run, *, max_chars: int = 400) -> None:
+    """Print a finished run as it looked while it happened, under the name of its model."""
+    trace = LiveTrace(max_chars=max_chars)
+    if run.model:
+        settings = [f"{name}={json_text.dumps(value)}" for name, value in run.settings.items()]
+        trace._line("run of", ", ".join([run.model, *settings]), "dim")
+    trace(Event("task", run, run.task))
+    for step in run.steps:
+        trace.end_line()
+        trace(Event("text", run, step.text))
+        for call in step.calls:
+            trace(Event("call", run, call=call))
+        for call, result in zip(step.calls, step.results, strict=False):
+            trace(Event("result", run, call=call, result=result))
+    if run.answer is None:
+        trace.end_line()
+        trace._line("stopped", f"no answer after {_summary(run)}", "red")
+    else:
+        trace(Event("answer", run, run.answer))
+
+
+def _indent(text: str) -> str:
+    # Later lines stay out of the margin, so a tool's text cannot pass for a line of the trace.
+    return text.replace("\n", "\n" + " " * _MARGIN)
+
+
+def _summary(run: Run) -> str:
+    counts = [(len(run.steps), "step"), (sum(len(step.calls) for step in run.steps), "tool call")]
+    if run.usage.total_tokens:
+        counts.append((run.usage.total_tokens, "token"))
+    return ", ".join(f"{count} {noun}{'' if count == 1 else 's'}" for count, noun in counts)
+
+
+def as_text(value: Any) -> str:
+    """A message's content: usually text already, sometimes None or a list of parts."""
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json_text.dumps(value)
+
+
+def outcome(content: str) -> tuple[bool | None, str]:
+    """Whether a result's JSON reports success (None if it is not in our shape), and its gist."""
+    try:
+        match json_text.loads(content):
+            case {"ok": True, "data": data}:
+                return True, json_text.dumps(data)
+            case {"ok": False, "error": {"kind": kind, "message": message}}:
+                return False, f"{kind}: {message}"
+    except ValueError:
+        pass
+    return None, content

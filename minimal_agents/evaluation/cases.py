@@ -1,0 +1,278 @@
+"""A labelled question, and the check that its label makes sense for a tool set."""
+
+import csv
+import difflib
+import io
+import json
+import re
+import unicodedata
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from minimal_agents import Tool, ToolError
+from minimal_agents._internal import json_text
+from minimal_agents._internal.console import fit
+from minimal_agents._internal.files import encoding_of
+from minimal_agents._internal.validation import Validator, schema_validator
+
+_MOST_PROBLEMS = 10
+
+
+@dataclass(frozen=True)
+class Case:
+    """A question, the tool that it calls for (None if none fits), and the arguments that must be right.
+
+    `line` is where it stood in its file.
+    """
+
+    question: str
+    tool: str | None
+    arguments: dict[str, Any] = field(default_factory=dict)
+    line: int | None = field(default=None, compare=False)
+    # The names of its other filled cells, which only the tools can tell from a misplaced argument.
+    _others: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True)
+
+
+def accepted(label: Any) -> list[Any]:
+    """The values that an argument's label allows: itself, or each in {"one_of": [...]}."""
+    match label:
+        case {"one_of": [_, *_] as values} if len(label) == 1:
+            return list(values)
+    return [label]
+
+
+def check_labels(cases: Sequence[Case], tools: Sequence[Tool]) -> None:
+    """Raise ValueError for labels that no reply could match, before any request is paid for."""
+    by_name = {tool.name: tool for tool in tools}
+    if len(by_name) < len(tools):
+        names = [tool.name for tool in tools]
+        raise ValueError(f"Two tools are named {max(names, key=names.count)}. Rename one.")
+    if not tools or not cases:
+        raise ValueError("Scoring needs at least one tool and one case.")
+    problems = [
+        f"{f'Line {case.line}' if case.line else f'Case {number}'}: {problem}"
+        for number, case in enumerate(cases, 1)
+        if (problem := _problem(case, by_name))
+    ]
+    if len(problems) > _MOST_PROBLEMS:
+        problems[_MOST_PROBLEMS:] = [f"And {len(problems) - _MOST_PROBLEMS} more."]
+    if problems:
+        raise ValueError("\n".join(problems))
+
+
+def misplaced_arguments(cases: Sequence[Case], tools: Mapping[str, Tool]) -> list[str]:
+    """Columns that are named after a parameter of a case's tool, and so were likely meant as labels."""
+    found = [
+        other
+        for case in cases
+        if case.tool
+        for other in case._others
+        for name in tools[case.tool].parameters.get("properties", {})
+        if heading(name) == heading(other) and name not in case.arguments
+    ]
+    return list(dict.fromkeys(found))
+
+
+def heading(text: str) -> str:
+    """One spelling for Order ID and order_id."""
+    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).lower()))
+
+
+def _problem(case: Case, tools: dict[str, Tool]) -> str:
+    if case.tool is None:
+        return "it has arguments but no tool. Name the tool, or remove them." if case.arguments else ""
+    if case.tool not in tools:
+        return f"there is no tool {case.tool!r}. Write one of {', '.join(tools)}, or none."
+    parameters = tools[case.tool].parameters
+    known = parameters.get("properties", {})
+    for name in case.arguments:
+        if name not in known and (known or parameters.get("additionalProperties") is False):
+            return f"{case.tool} has no parameter {name!r}. It has: {', '.join(known) or 'none'}."
+    for name, label in case.arguments.items():
+        for value in accepted(label) if name in known else ():
+            if refusal := _refusal(parameters, name, value):
+                return (
+                    f"{case.tool} would refuse {name}={json_text.dumps(value)} ({refusal}). Mend the label."
+                )
+    return ""
+
+
+def _refusal(parameters: dict[str, Any], name: str, value: Any) -> str:
+    # One argument at a time, since a label need not have them all.
+    kept = {key: parameters[key] for key in ("$schema", "$defs", "definitions") if key in parameters}
+    try:
+        _validator(json_text.dumps(kept | {"properties": {name: parameters["properties"][name]}}))(
+            {name: value}
+        )
+    except ToolError as error:
+        return str(error).removeprefix(f"{name}: ").rpartition(". Parameters:")[0]
+    except Exception:  # a schema that cannot be checked in pieces is still checked whole, by the judge
+        return ""
+    return ""
+
+
+@lru_cache(maxsize=256)
+def _validator(schema: str) -> Validator:
+    return schema_validator(json_text.loads(schema))  # slow to make, and most cases share theirs
+
+
+# Reads cases from JSON Lines, or from CSV as a spreadsheet saves it.
+
+_HEADINGS = {
+    "question": ("question", "问题"),
+    "tool": ("tool", "expected tool", "工具"),
+    "arguments": ("arguments", "args", "expected arguments", "expected args", "parameters", "参数"),
+}
+_FIELDS = {text: name for name, headings in _HEADINGS.items() for text in headings}
+_NOTHING = ("", "none", "null", "-", "n/a", "no call", "(no call)", "无")
+_PLAIN_PUNCTUATION = str.maketrans("“”‘’：，｛｝\xa0", "\"\"'':,{} ")
+_EXAMPLE = '{"question": "Is it raining in Oslo?", "tool": "get_weather", "arguments": {"city": "Oslo"}}'
+_NEXT_OBJECT = re.compile(r"[^\s,\[\]]")
+_Records = Iterator[tuple[int, dict[str, Any]]]
+
+
+def read_cases(path: str | Path) -> list[Case]:
+    """The file's cases. Raises ValueError, naming the line and the cure, rather than guess at one."""
+    path = Path(path)
+    try:
+        text = _read_text(path)
+        is_json = path.suffix.lower() in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith(
+            ("{", "[\n")
+        )
+        cases = [_case(*record) for record in (_json_lines(text) if is_json else _rows(text))]
+    except ValueError as error:
+        raise ValueError(f"{path.name}: {error}") from None
+    if not cases:
+        raise ValueError(f"{path.name} has no cases. Add one on each line.")
+    return cases
+
+
+def _read_text(path: Path) -> str:
+    data = path.read_bytes()
+    if (encoding := encoding_of(data)) is None:
+        raise ValueError("it is not text. In a spreadsheet, choose Save As, then CSV UTF-8.")
+    text = io.TextIOWrapper(io.BytesIO(data), encoding, "replace").read()  # with every line end as \n
+    if "\ufffd" in text:
+        line = text.count("\n", 0, text.index("\ufffd")) + 1
+        raise ValueError(f"line {line} has a damaged character. Type it again, and save the file as UTF-8.")
+    return text
+
+
+def _json_lines(text: str) -> _Records:
+    """Each object in turn, so that a JSON list of them, or one spread over several lines, will do too."""
+    line, start, end = 1, 0, 0
+    while found := _NEXT_OBJECT.search(text, end):
+        line, start = line + text.count("\n", start, found.start()), found.start()
+        try:
+            end = json.JSONDecoder().raw_decode(text, start)[1]
+            record = json_text.loads(text[start:end])  # which refuses NaN
+        except (ValueError, RecursionError):
+            record = None
+        if not isinstance(record, dict):
+            source = text[start:].partition("\n")[0]
+            raise ValueError(
+                f"line {line} is not one whole JSON object: {fit(source, 60)}\n"
+                f"Write each case like this, with double quotes and no comma before a brace:\n{_EXAMPLE}"
+            )
+        yield line, dict(zip(_fields(record, line), record.values(), strict=True))
+
+
+def _rows(text: str) -> _Records:
+    delimiter, header_line, header = _find_header(text)
+    fields = _fields(header, header_line)
+    for line, cells in _cells(text, delimiter, skip=header_line):
+        if not any(cell.strip() for cell in cells) or cells == header:
+            continue
+        if len(cells) <= fields.index("tool") and delimiter == "," and "，" in "".join(cells):
+            raise ValueError(
+                f"line {line} has too few cells. If a full-width comma (，) stands between two of them, "
+                "type an English comma (,) there. If not, add the tool, or delete the line."
+            )
+        if any(cell.strip() for cell in cells[len(header) :]) or len(cells) <= fields.index("tool"):
+            raise ValueError(
+                f"line {line} has {len(cells)} cell(s), and the header has {len(header)}. "
+                f"Put double quotes round a cell that has {delimiter!r} in it, and delete what is not a case."
+            )
+        yield line, dict(zip(fields, cells, strict=False))
+
+
+def _find_header(text: str) -> tuple[str, int, list[str]]:
+    """The first line that names the columns, whichever delimiter it has. A title may stand above it."""
+    for line, source in enumerate(text.split("\n", 50)[:50], 1):
+        for delimiter in ",;\t|":
+            cells = next(csv.reader([source[:10_000]], delimiter=delimiter, skipinitialspace=True), [])
+            if _is_header(cells):
+                return delimiter, line, cells
+        if (mark := re.search("[，；、]", source)) and _is_header(re.split("[,;，；、]", source)):
+            raise ValueError(
+                f"line {line} has full-width punctuation ({mark[0]}) between its columns. Switch your input "
+                "method, and put English commas (,) between the cells of every line. "
+                "Text inside a cell can stay as it is."
+            )
+    raise ValueError("found no header. Put a first row of question,tool,arguments above the cases.")
+
+
+def _is_header(cells: list[str]) -> bool:
+    return {"question", "tool"} <= {_FIELDS.get(heading(cell)) for cell in cells}
+
+
+def _cells(text: str, delimiter: str, skip: int) -> Iterator[tuple[int, list[str]]]:
+    """Each row after the first `skip` lines, with the line on which it starts."""
+    lines = io.StringIO(text).readlines()[skip:]
+    # Strict, or a quote that is never closed would swallow the cases below it.
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = skip + 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = skip + reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(
+            f"line {line} cannot be read ({error}). A quoted cell must end at its closing quote, "
+            'and a quote inside it is written twice: "".'
+        ) from None
+
+
+def _fields(headings: Collection[str], line: int) -> list[str]:
+    """Our name for each heading. Others stay as they are, as the user's notes, unless one is a slip."""
+    names = [heading(text) for text in headings]
+    fields = [_FIELDS.get(name) for name in names]
+    if twice := [field for field in fields if field and fields.count(field) > 1]:
+        raise ValueError(f"line {line} gives {twice[0]} twice. Remove or rename one.")
+    if "arguments" not in fields and (slips := difflib.get_close_matches("arguments", names, cutoff=0.7)):
+        raise ValueError(f"line {line} has {slips[0]!r}. If it holds the arguments, name it arguments.")
+    return [field or text.strip() for field, text in zip(fields, headings, strict=True)]
+
+
+def _case(line: int, record: dict[str, Any]) -> Case:
+    question, tool = record.get("question"), record.get("tool", False)
+    if not isinstance(question, str) or not question.strip():
+        raise ValueError(f"line {line} has no question. Give it one, as text, or delete the line.")
+    if not isinstance(tool, str | None):
+        raise ValueError(f'line {line} needs "tool": one tool\'s name, or null if no tool fits.')
+    name = None if tool is None or tool.strip().lower() in _NOTHING else tool.strip()
+    question = json_text.loads(json_text.dumps(question.strip()))  # half a surrogate pair could not be sent
+    filled = [key for key, value in record.items() if value is not None and str(value).strip()]
+    others = tuple(key for key in filled if key not in _HEADINGS)
+    return Case(question, name, _arguments(line, record.get("arguments")), line, _others=others)
+
+
+def _arguments(line: int, value: Any) -> dict[str, Any]:
+    if value is None or (isinstance(value, str) and value.strip().lower() in _NOTHING):
+        return {}
+    if isinstance(value, str):
+        # As typed first, so that Chinese punctuation inside a value is kept wherever it can be.
+        for text in (value, value.translate(str.maketrans("“”", '""')), value.translate(_PLAIN_PUNCTUATION)):
+            with suppress(ValueError):
+                value = json_text.loads_loosely(text)
+                break
+    if not isinstance(value, dict) or not all(isinstance(name, str) for name in value):
+        raise ValueError(
+            f"line {line} has the arguments {fit(str(value), 60)}. "
+            f'Write a JSON object, like {{"city": "Oslo"}}.'
+        )
+    return value

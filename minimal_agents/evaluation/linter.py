@@ -1,0 +1,109 @@
+"""Finds the faults in a tool set that show without asking any model."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import Any
+
+from minimal_agents import Tool
+from minimal_agents._internal.console import visible
+from minimal_agents.toolkits.ranking import terms
+
+_SHARED_WORDS, _SHARED_LETTERS = 0.8, 0.85
+_LOW, _HIGH = {"minimum", "exclusiveMinimum"}, {"maximum", "exclusiveMaximum"}
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`where` is a tool's name, or a path such as `search.top_k`."""
+
+    where: str
+    rule: str
+    message: str
+
+    def __str__(self) -> str:
+        return visible(f"{self.where}: {self.message}")
+
+
+def lint(tools: Sequence[Tool]) -> list[Finding]:
+    """Missing, thin or near-identical descriptions, and undescribed or unbounded parameters."""
+    findings = []
+    for tool in tools:
+        if not tool.description.strip():
+            advice = "no description. Say what it does, and when to use it."
+            findings.append(Finding(tool.name, "no_description", advice))
+        elif len(set(terms(tool.description)) - set(terms(tool.name))) < 2:
+            advice = "the description says little more than the name. Say when to use it."
+            findings.append(Finding(tool.name, "thin_description", advice))
+        findings += _parameters(tool.name, tool.parameters)
+        for name, definition in tool.parameters.get("$defs", {}).items():
+            findings += _parameters(f"{tool.name}.{name}", definition)
+    for one, other in itertools.combinations(tools, 2):
+        if _alike(one.description, other.description):
+            advice = f"the description is nearly that of {one.name}. Say what sets them apart."
+            findings.append(Finding(other.name, "similar_descriptions", advice))
+    return list(dict.fromkeys(findings))
+
+
+def _alike(one: str, other: str) -> bool:
+    words, other_words = set(terms(one)), set(terms(other))
+    if not words or not other_words:
+        return False
+    if 2 * len(words & other_words) >= _SHARED_WORDS * (len(words) + len(other_words)):
+        return True
+    letters = SequenceMatcher(None, one.lower(), other.lower())
+    return letters.quick_ratio() >= _SHARED_LETTERS and letters.ratio() >= _SHARED_LETTERS
+
+
+def _parameters(path: str, schema: Any) -> Iterator[Finding]:
+    for name, entry in schema.get("properties", {}).items() if isinstance(schema, dict) else ():
+        where = f"{path}.{name}"
+        if not any(
+            option.get("description", "").strip()
+            for option in [entry, *_options(entry)]
+            if isinstance(option, dict)
+        ):
+            yield Finding(
+                where, "undescribed_parameter", "no description. Say what goes in it, with an example."
+            )
+        yield from _bounds(where, entry)
+
+
+def _options(schema: Any) -> list[dict[str, Any]]:
+    """The forms that a value may take: each side of a union, with the limits set on the whole."""
+    if not isinstance(schema, dict):
+        return [{}] if schema else []  # true allows anything, and false nothing
+    own = {key: value for key, value in schema.items() if key not in ("anyOf", "oneOf", "allOf")}
+    for part in schema.get("allOf", ()):
+        own |= part if isinstance(part, dict) else {}
+    if union := schema.get("anyOf") or schema.get("oneOf"):
+        return [own | option for side in union for option in _options(side)]
+    return [own | {"type": kind} for kind in own["type"]] if isinstance(own.get("type"), list) else [own]
+
+
+def _bounds(where: str, schema: Any) -> Iterator[Finding]:
+    for option in _options(schema):
+        if advice := _missing_bound(option):
+            yield Finding(where, "unbounded_parameter", advice)
+        yield from _parameters(where, option)
+        if isinstance(option.get("items"), dict):
+            yield from _bounds(f"{where}[]", option["items"])
+
+
+def _missing_bound(schema: dict[str, Any]) -> str:
+    keys = schema.keys()
+    if keys & {"enum", "const", "$ref", "properties"}:
+        return ""
+    match schema.get("type"):
+        case None:
+            return "any value is accepted. Give it a type."
+        case "integer" | "number" if not (keys & _LOW and keys & _HIGH):
+            return "the number is unbounded. Set minimum and maximum, as Field(ge=1, le=10) does."
+        case "string" if not keys & {"maxLength", "pattern", "format"}:
+            return "the text is unbounded. Set enum, pattern or maxLength, as Field(max_length=50) does."
+        case "array" if "maxItems" not in keys:
+            return "the list is unbounded. Set maxItems, as Field(max_length=10) does."
+        case "object" if "maxProperties" not in keys:
+            return "any keys are accepted. Name them, as with a pydantic model."
+    return ""

@@ -1,0 +1,204 @@
+"""Puts each question to a model with the tools' schemas, and judges its first reply."""
+
+import hashlib
+import json
+import queue
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from minimal_agents import HelloAgentsLLM, LLMError, Tool, ToolCall, Usage
+from minimal_agents._internal.secrets import redact_all
+from minimal_agents.evaluation.cases import Case, check_labels, misplaced_arguments
+from minimal_agents.evaluation.judge import Answer, judge
+from minimal_agents.evaluation.report import Report
+from minimal_agents.llm import small
+
+_NOT_ASKED = Answer(error="Not asked, since several requests in a row had failed.")
+
+
+def evaluate(
+    tools: Sequence[Tool],
+    cases: Sequence[Case],
+    endpoint: Mapping[str, Any],
+    *,
+    jobs: int = 4,
+    replies: str | Path | None = None,
+    on_progress: Callable[[int, int], object] = lambda done, total: None,
+) -> Report:
+    """Score `tools` on `cases`, with `jobs` requests at a time. No tool is run.
+
+    `endpoint` is what `connect_baseline()` returns. `replies` names a file in which to keep each reply, so
+    that no request is made twice. Raises LLMError only if no case at all was answered.
+    """
+    if jobs < 1:
+        raise ValueError(f"jobs is the number of requests at a time, so it must be 1 or more, not {jobs}.")
+    check_labels(cases, tools)
+    llm = HelloAgentsLLM(**endpoint)
+    schemas = [tool.schema() for tool in tools]
+    keys = [request_key(endpoint, schemas, case.question) for case in cases]
+    questions = {key: case.question for key, case in zip(keys, cases, strict=True)}
+    saved = SavedReplies(None if replies is None else Path(replies))
+    answers = {key: saved.earlier[key] for key in questions if key in saved.earlier}
+
+    def ask_and_save(key: str) -> Answer:
+        answer = ask(llm, schemas, questions[key])
+        saved.add(key, answer)
+        return answer
+
+    pool = Pool(ask_and_save, [key for key in questions if key not in answers], jobs)
+    try:
+        on_progress(len(answers), len(questions))
+        for key, answer in pool.answers():
+            answers[key] = answer
+            on_progress(len(answers), len(questions))
+    finally:
+        pool.stop()
+    if all(answer.error is not None for answer in answers.values()):
+        raise LLMError(f"No case was answered, so there is nothing to score.\n{answers[keys[0]].error}")
+
+    by_name = {tool.name: tool for tool in tools}
+    outcomes = [
+        judge(case, answers.get(key, _NOT_ASKED), by_name) for key, case in zip(keys, cases, strict=True)
+    ]
+    usage = Usage(
+        sum(answer.usage.prompt_tokens for answer in answers.values()),
+        sum(answer.usage.completion_tokens for answer in answers.values()),
+    )
+    reused = sum(answer.reused for answer in answers.values())
+    return Report(
+        endpoint["model"], list(by_name), outcomes, usage, reused, misplaced_arguments(cases, by_name)
+    )
+
+
+# Asks many questions at once, and gives up early when the provider is plainly out of reach.
+
+_FAILURES_IN_A_ROW = 5
+
+
+def ask(llm: HelloAgentsLLM, schemas: list[dict[str, Any]], question: str) -> Answer:
+    """One request. Raises LLMError if it fails."""
+    reply = llm.chat([{"role": "user", "content": question}], schemas)
+    try:
+        reply.require_whole()
+    except LLMError as error:  # it may have been about to call a tool
+        return Answer(usage=reply.usage, error=str(error))
+    return Answer(reply.calls, reply.text, reply.usage)
+
+
+class Pool:
+    """Runs `work` for each key, on `jobs` threads.
+
+    Not a ThreadPoolExecutor: Python waits for its threads at exit, so Ctrl-C would hang on a slow reply.
+    """
+
+    def __init__(self, work: Callable[[str], Answer], keys: list[str], jobs: int) -> None:
+        self._work = work
+        self._keys = iter(keys)
+        self._running = min(jobs, len(keys))
+        self._results: queue.SimpleQueue[tuple[str, Answer] | BaseException | None] = queue.SimpleQueue()
+        self._lock = threading.Lock()
+        self._failures = 0
+        self._stopped = False
+
+    def answers(self) -> Iterator[tuple[str, Answer]]:
+        """Each key with its answer, as they come. After too many failures, the rest are left out."""
+        for _ in range(self._running):
+            threading.Thread(target=self._serve, daemon=True).start()
+        while self._running:
+            with suppress(queue.Empty):
+                result = self._results.get(timeout=0.2)  # Windows cannot interrupt an endless wait
+                if isinstance(result, BaseException):
+                    raise result
+                if result is None:
+                    self._running -= 1
+                else:
+                    yield result
+
+    def stop(self) -> None:
+        """Start no more requests."""
+        self._stopped = True
+
+    def _serve(self) -> None:
+        try:
+            while (key := self._next()) is not None:
+                self._results.put((key, self._attempt(key)))
+        except BaseException as error:
+            self._results.put(error)
+        self._results.put(None)
+
+    def _next(self) -> str | None:
+        with self._lock:
+            return None if self._stopped else next(self._keys, None)
+
+    def _attempt(self, key: str) -> Answer:
+        try:
+            answer, is_outage = self._work(key), False
+        except LLMError as error:
+            # A 400 may concern this question alone, and must not keep a resumed run from reaching the rest.
+            answer, is_outage = Answer(error=str(error)), error.status != 400
+        with self._lock:
+            self._failures = self._failures + 1 if is_outage else 0
+            if self._failures >= _FAILURES_IN_A_ROW:
+                self.stop()
+        return answer
+
+
+# Keeps each reply as it arrives, so that a run can resume. docs/evaluation.md describes the file.
+
+VERSION = 1
+
+
+def request_key(endpoint: Mapping[str, Any], schemas: list[dict[str, Any]], question: str) -> str:
+    """A digest of all that the model is sent, and of who is asked. Labels are no part of it."""
+    where = "small" if small.serves(endpoint["base_url"]) else endpoint["base_url"]  # its port changes
+    asked = [endpoint["model"], where, endpoint.get("extra_body") or {}, schemas, question]
+    return hashlib.sha256(json.dumps(asked).encode()).hexdigest()
+
+
+class SavedReplies:
+    """With no path, nothing is kept."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._path = path
+        self._lock = threading.Lock()
+        self.earlier: dict[str, Answer] = {}
+        if path is None:
+            return
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a+b") as file:  # find out now, not after a paid request, if it cannot be written
+            file.seek(0)
+            data = file.read()
+            for line in data.splitlines():
+                self._read(line)
+            if data and not data.endswith(b"\n"):  # a run was killed in mid-line
+                file.write(b"\n")
+
+    def _read(self, line: bytes) -> None:
+        try:
+            record = json.loads(line)
+        except ValueError:
+            return  # a damaged line costs one request
+        match record:
+            case {"version": int(version)} if version > VERSION:
+                raise ValueError(f"{self._path} is from a later version of the course. Use another folder.")
+            case {"version": 1, "key": str(key), "calls": list(calls), "text": str(text), "usage": usage}:
+                with suppress(TypeError):
+                    self.earlier[key] = Answer(
+                        [ToolCall(**c) for c in calls], text, Usage(**usage), reused=True
+                    )
+
+    def add(self, key: str, answer: Answer) -> None:
+        if self._path is None or answer.error is not None:  # a failed request is tried again next time
+            return
+        record = {
+            "calls": [asdict(c) for c in answer.calls],
+            "text": answer.text,
+            "usage": asdict(answer.usage),
+        }
+        line = json.dumps({"version": VERSION, "key": key, **redact_all(record)})
+        with self._lock, self._path.open("ab") as file:
+            file.write(f"{line}\n".encode())

@@ -1,0 +1,56 @@
+"""The one object that agents talk to, whichever model is behind it."""
+
+from typing import Any
+
+from minimal_agents.llm.backend import Backend, OnText
+from minimal_agents.llm.repair import ProseOnly, UsedIds, repair
+from minimal_agents.run import Message, Reply
+
+
+class HelloAgentsLLM:
+    """A chat model: any provider that speaks Chat Completions, or a scripted `backend`.
+
+    What you leave out is read from the environment or `.env`: LLM_MODEL_ID, LLM_API_KEY, LLM_BASE_URL.
+    `extra_body` adds fields to every request. `timeout` is in seconds of silence.
+    """
+
+    def __init__(
+        self,
+        model: str | None = None,
+        api_key: str | None = None,
+        base_url: str | None = None,
+        stream: bool | None = None,
+        *,
+        extra_body: dict[str, Any] | None = None,
+        timeout: float | None = None,
+        max_retries: int = 2,
+        backend: Backend | None = None,
+    ) -> None:
+        self.model: str | None = None  # the name and the extra fields of a provider's model, for the record
+        self.settings: dict[str, Any] = {}
+        if backend is None:
+            from minimal_agents.llm.openai_backend import OpenAIBackend
+            from minimal_agents.llm.provider import find_provider
+
+            provider = find_provider(model, api_key, base_url, stream, extra_body, timeout)
+            backend = OpenAIBackend(provider, max_retries)
+            self.model, self.settings = provider.model, provider.extra_body
+        elif not hasattr(backend, "complete"):
+            raise TypeError("backend= takes a backend. Wrap a list of turns: ScriptedLLMBackend(turns).")
+        self._backend = backend
+        self._used_ids = UsedIds()
+
+    def chat(
+        self,
+        messages: list[Message],
+        tools: list[dict[str, Any]] | None = None,
+        *,
+        on_text: OnText | None = None,
+    ) -> Reply:
+        """Send one request. `on_text` gets the reply's text, in pieces if it is streamed."""
+        tools = tools or []
+        prose = ProseOnly(on_text or (lambda piece: None), expect_calls=bool(tools))
+        raw = self._backend.complete(messages, tools, prose.feed)
+        reply = repair(raw, self._used_ids.of(messages), tools)
+        prose.show(reply.text)  # all of it, if none was streamed
+        return reply

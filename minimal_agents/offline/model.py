@@ -1,0 +1,150 @@
+"""The offline model: a script behind the same HTTP interface as a real provider."""
+
+import itertools
+import json
+import re
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+from minimal_agents._internal.loopback import LoopbackServer, Request, Response, StandIn
+from minimal_agents.errors import LLMError
+from minimal_agents.llm.backend import RawReply, Script, ScriptedLLMBackend, Turn, turns_of
+from minimal_agents.llm.rules import BadRequest, check_reasoning, read_request
+from minimal_agents.offline.faults import IN_THE_MESSAGE, IN_THE_STREAM, INSTEAD_OF_A_REPLY, FaultyTurn
+from minimal_agents.run import Message
+
+
+class OfflineModel(StandIn):
+    """Serves scripted turns on a free loopback port, whatever `.env` says.
+
+    `endpoint` holds a client's keyword arguments, and `requests` the body of each request accepted.
+    """
+
+    def __init__(self, turns: Script) -> None:
+        self._script = ScriptedLLMBackend(map(self._note_fault, turns_of(turns)))
+        self._fault = ""
+        self._replies: list[Message] = []
+        self._lock = threading.Lock()
+        self._call_numbers = itertools.count(1)
+        self.requests: list[dict[str, Any]] = []
+        self._server = LoopbackServer(self._answer)
+        # The key is shorter than any real one, so it is never mistaken for a secret to hide.
+        self.endpoint = {"model": MODEL_NAME, "api_key": "no-key", "base_url": f"{self._server.url}/v1"}
+
+    def _answer(self, request: Request) -> Response:
+        if (request.method, request.path) == ("GET", "/v1/models"):
+            model = {"id": MODEL_NAME, "object": "model", "created": 0, "owned_by": "minimal-agents"}
+            return Response.json({"object": "list", "data": [model]})
+        if (request.method, request.path) != ("POST", "/v1/chat/completions"):
+            return _error(f"The scripted model serves POST /v1/chat/completions, not {request.path}.", 404)
+        try:
+            body = read_request(request.body)
+            with self._lock:
+                check_reasoning(body["messages"], self._replies)
+                self.requests.append(body)
+                return self._respond(body)
+        except (BadRequest, LLMError) as error:
+            return _error(str(error))
+
+    def _respond(self, body: dict[str, Any]) -> Response:
+        reply, number = self._play(body), len(self.requests)
+        if self._fault in INSTEAD_OF_A_REPLY:
+            return INSTEAD_OF_A_REPLY[self._fault]
+        if self._fault in IN_THE_MESSAGE:
+            IN_THE_MESSAGE[self._fault](reply)
+        self._replies.append(reply.message)
+        if not body.get("stream"):
+            if self._fault in IN_THE_STREAM:
+                raise LLMError(f"The fault {self._fault} happens only in a stream. Ask with stream=True.")
+            return Response.json(completion(reply, body, number))
+        chunks = list(stream_chunks(reply, body, number))
+        if self._fault in IN_THE_STREAM:
+            chunks = IN_THE_STREAM[self._fault](chunks)
+        return Response(200, "text/event-stream", server_sent_events(chunks))
+
+    def _note_fault(self, turn: Turn) -> Turn:
+        """Called as the script reaches each turn."""
+        self._fault = turn.fault if isinstance(turn, FaultyTurn) else ""
+        return turn.turn if isinstance(turn, FaultyTurn) else turn
+
+    def _play(self, body: dict[str, Any]) -> RawReply:
+        try:
+            reply = self._script.complete(body["messages"], body.get("tools") or [], lambda piece: None)
+        except LLMError:
+            raise
+        except BaseException as error:  # on this thread nobody would see it, so the client is told
+            raise LLMError(f"A turn of the script raised {type(error).__name__}: {error}") from error
+        for call in reply.message.get("tool_calls", ()):
+            if call["id"] is None:
+                call["id"] = f"call_{next(self._call_numbers)}"
+        return reply
+
+
+def _error(message: str, status: int = 400) -> Response:
+    # 400 rather than 500 for a faulty script too: clients retry a 500, which would skip turns.
+    return Response.error(message, status, "scripted_model_error")
+
+
+# Writes a scripted turn as a Chat Completions reply: whole, or as a stream of chunks.
+
+MODEL_NAME = "scripted"
+# Roughly how tokenizers cut text: a short run of letters or digits, or any other single character.
+_TOKEN = re.compile(r" ?[A-Za-z0-9]{1,8}| ?.", re.DOTALL)
+
+
+def completion(reply: RawReply, request: dict[str, Any], number: int) -> dict[str, Any]:
+    choice = {"index": 0, "message": reply.message, "finish_reason": reply.finish_reason}
+    return _envelope("chat.completion", number) | {"choices": [choice], "usage": _usage(reply, request)}
+
+
+def stream_chunks(reply: RawReply, request: dict[str, Any], number: int) -> Iterator[dict[str, Any]]:
+    envelope = _envelope("chat.completion.chunk", number)
+    for delta in _deltas(reply.message):
+        yield envelope | {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
+    yield envelope | {"choices": [{"index": 0, "delta": {}, "finish_reason": reply.finish_reason}]}
+    if (request.get("stream_options") or {}).get("include_usage"):
+        yield envelope | {"choices": [], "usage": _usage(reply, request)}
+
+
+def server_sent_events(chunks: list[dict[str, Any]]) -> Iterator[str]:
+    for chunk in chunks:
+        yield f"data: {json.dumps(chunk)}\n\n"
+    if any(choice["finish_reason"] for chunk in chunks for choice in chunk.get("choices", ())):
+        yield "data: [DONE]\n\n"
+
+
+def _deltas(message: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    yield {"role": "assistant", "content": ""}
+    for field in ("reasoning_content", "reasoning", "content"):
+        for piece in _TOKEN.findall(message.get(field) or ""):
+            yield {field: piece}
+    for index, call in enumerate(message.get("tool_calls", ())):
+        if not isinstance(call["function"]["arguments"], str):  # a fault made them null or an object
+            yield {"tool_calls": [{"index": index, **call}]}
+            continue
+        # The id and the name come once. The arguments follow in pieces, tied to them by the index.
+        yield {"tool_calls": [{"index": index, **call, "function": {**call["function"], "arguments": ""}}]}
+        for piece in re.findall(".{1,8}", call["function"]["arguments"], re.DOTALL):
+            yield {"tool_calls": [{"index": index, "function": {"arguments": piece}}]}
+
+
+def _envelope(kind: str, number: int) -> dict[str, Any]:
+    return {"id": f"scripted-{number}", "object": kind, "created": 0, "model": MODEL_NAME}
+
+
+def _usage(reply: RawReply, request: dict[str, Any]) -> dict[str, int]:
+    """An estimate that grows with the text, as a real count does. It matches no real tokenizer."""
+    read = sum(_tokens(message) + 3 for message in request["messages"]) + _count(request.get("tools"))
+    written = _tokens(reply.message)
+    return {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
+
+
+def _tokens(message: dict[str, Any]) -> int:
+    calls = [call["function"] for call in message.get("tool_calls") or ()]
+    return _count(message.get("content")) + sum(_count(c["name"]) + _count(c["arguments"]) for c in calls)
+
+
+def _count(value: Any) -> int:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return len(_TOKEN.findall(text)) if value else 0

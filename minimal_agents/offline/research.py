@@ -1,0 +1,170 @@
+"""Stand-ins for all the research services on one loopback server, and the switch to the real ones."""
+
+import os
+import sys
+import threading
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from minimal_agents._internal.loopback import LoopbackServer, Request, Response, StandIn
+from minimal_agents._internal.settings import offline_forced, read_settings
+from minimal_agents.offline.samples import arxiv, forecast, geocoding, openalex, page
+from minimal_agents.offline.search import (
+    PAGES,
+    SAMPLE_KEY,
+    SAMPLE_NOTICE,
+    SampleSearch,
+    SampleWeb,
+    tavily_key,
+)
+from minimal_agents.offline.switch import Endpoint
+
+_SERVICES = {  # by path. Any other path is a page.
+    "/search": "tavily",
+    "/searxng/search": "searxng",
+    "/arxiv/api/query": "arxiv",
+    "/openalex/works": "openalex",
+    "/open-meteo/v1/search": "open_meteo",
+    "/open-meteo/v1/forecast": "open_meteo",
+}
+
+
+def connect_research() -> Endpoint:
+    """Return the arguments for `research_registry` or `research_gateway`. Says on stderr what is real.
+
+    Search is real if TAVILY_API_KEY or SEARXNG_URL is set; papers and weather, if `.env` names a model.
+    """
+    settings = {} if offline_forced() else read_settings()
+    real: dict[str, Endpoint] = {}
+    if key := tavily_key():
+        real["tavily"] = Endpoint({"api_key": key})
+    if url := settings.get("SEARXNG_URL"):
+        real["searxng"] = Endpoint({"base_url": url})
+    engines = " and ".join({"tavily": "Tavily", "searxng": "SearXNG"}[name] for name in real)
+    has_model = "LLM_MODEL_ID" in settings
+    if has_model:
+        openalex = Endpoint({"api_key": settings.get("OPENALEX_API_KEY")})
+        real |= {"arxiv": Endpoint({}), "openalex": openalex, "open_meteo": Endpoint({})}
+    _announce(engines, has_model)
+    if engines and has_model:
+        return Endpoint(real | {"pages": Endpoint({})})
+
+    service = OfflineResearch()
+    samples = dict(service.endpoint)
+    if engines:  # a real search must never fall back on sample pages
+        del samples["tavily"], samples["searxng"]
+    samples["pages"]["public_web"] = bool(real)
+    return Endpoint(samples | real, service.close)
+
+
+def _announce(engines: str, has_model: bool) -> None:
+    if engines and has_model:
+        notice = f"[live] Using {engines}, real pages, arXiv, OpenAlex and Open-Meteo."
+    elif engines:
+        notice = f"[live] Using {engines} and real pages.\n[offline] Papers and weather are samples."
+    elif has_model:
+        notice = f"[live] Using real pages, arXiv, OpenAlex and Open-Meteo.\n{SAMPLE_NOTICE}"
+    else:
+        notice = "[offline] Search, pages, papers and weather are samples, not the real services."
+    print(notice, file=sys.stderr, flush=True)
+
+
+class OfflineResearch(StandIn):
+    """Serves sample search, pages, papers and weather, whatever `.env` says.
+
+    `endpoint` holds each service's keyword arguments under its name, and `asked` the name for each request.
+    """
+
+    def __init__(self, pages: str | os.PathLike[str] = PAGES) -> None:
+        web = SampleWeb(Path(pages))
+        self.asked: list[str] = []
+        self._failures: dict[str, list[Response]] = {}
+        self._lock = threading.Lock()
+        self._server = LoopbackServer(self._answer)
+        url = self._server.url
+        self._search = SampleSearch(web, url)
+        services: dict[str, dict[str, Any]] = {
+            "tavily": {"api_key": SAMPLE_KEY, "base_url": url},
+            "searxng": {"base_url": f"{url}/searxng"},
+            "pages": {"allowed_hosts": [url.removeprefix("http://")], "public_web": False},
+            "arxiv": {"base_url": f"{url}/arxiv", "interval": 0},  # our own server needs no rest
+            "openalex": {"base_url": f"{url}/openalex"},
+            "open_meteo": {
+                "geocoding_url": f"{url}/open-meteo/v1/search",
+                "forecast_url": f"{url}/open-meteo/v1/forecast",
+            },
+        }
+        self.endpoint = {name: Endpoint(values) for name, values in services.items()}
+
+    def fail_next(self, service: str, how: str = "server_error", times: int = 1) -> None:
+        """Fail the next requests to a service: as "limited", "quota", "server_error" or "junk"."""
+        if service not in self.endpoint:
+            raise ValueError(f"There is no service {service!r}. Use one of: {', '.join(self.endpoint)}.")
+        with self._lock:
+            self._failures.setdefault(service, []).extend([failure(service, how)] * times)
+
+    def _answer(self, request: Request) -> Response:
+        service, url = _SERVICES.get(request.path, "pages"), self._server.url
+        with self._lock:
+            self.asked.append(service)
+            if self._failures.get(service):
+                return self._failures[service].pop(0)
+        match service:
+            case "searxng":
+                return self._searxng(request.query)
+            case "arxiv":
+                return arxiv(request.query, url)
+            case "openalex":
+                return openalex(request.query, url)
+            case "open_meteo" if request.path.endswith("search"):
+                return geocoding(request.query)
+            case "open_meteo":
+                return forecast(request.query)
+            case _:
+                return page(request.path) or self._search.answer(request)
+
+    def _searxng(self, query: dict[str, str]) -> Response:
+        if query.get("format") != "json":
+            return Response(403, "text/html", ["<h1>Forbidden</h1>"])
+        if not query.get("q"):
+            return Response.json({"error": "No query"}, 400)
+        results = [
+            {"url": hit["url"], "title": hit["title"], "content": hit["content"], "engine": "sample"}
+            for hit in self._search.search(query["q"], 20)["results"]  # it has no way to ask for fewer
+        ]
+        return Response.json({"query": query["q"], "results": results, "unresponsive_engines": []})
+
+
+# The ways in which the research stand-ins can be made to fail, each in its service's own shape.
+
+_OWN = {
+    ("tavily", "limited"): Response.json({"detail": {"error": "Too many requests."}}, 429),
+    ("tavily", "quota"): Response.json({"detail": {"error": "The plan's usage limit is reached."}}, 432),
+    ("tavily", "server_error"): Response.json({"detail": {"error": "Internal Server Error"}}, 500),
+    ("openalex", "limited"): Response.json({"error": "Rate limit exceeded", "message": "Slow down."}, 429),
+    ("openalex", "quota"): Response.json(
+        {"error": "Rate limit exceeded", "message": "Daily limit exceeded"}, 429
+    ),
+    ("open_meteo", "limited"): Response.json(
+        {"error": True, "reason": "Minutely API request limit exceeded."}, 429
+    ),
+    ("open_meteo", "quota"): Response.json(
+        {"error": True, "reason": "Daily API request limit exceeded."}, 429
+    ),
+    ("pages", "junk"): Response(200, "text/html", [bytes(range(256))]),
+}
+_USUAL = {
+    "limited": Response(429, "text/plain", ["Too Many Requests"]),
+    # A service with no allowance has only this way to say "not today".
+    "quota": Response(429, "text/plain", ["Too Many Requests"], {"Retry-After": "86400"}),
+    "server_error": Response(503, "text/html", ["<h1>Service Unavailable</h1>"]),
+    "junk": Response(200, "text/html", ["<html><body>Sign in to use this network.</body></html>"]),
+}
+
+
+def failure(service: str, how: str) -> Response:
+    if how not in _USUAL:
+        raise ValueError(f"There is no failure {how!r}. Use one of: {', '.join(_USUAL)}.")
+    response = _OWN.get((service, how), _USUAL[how])
+    return replace(response, headers={"Retry-After": "1"}) if how == "limited" else response

@@ -1,0 +1,119 @@
+"""`gradescope`: write an autograder zip that holds the package and the homework that is due."""
+
+import io
+import json
+import sys
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from minimal_agents._internal.console import say, visible
+from minimal_agents._internal.files import write_whole
+from minimal_agents.course.homework import CourseError, language
+from minimal_course.classroom.grade import due_flag, memory_flag, seed_flag
+from minimal_course.classroom.marking import Mark, Marker, Result
+from minimal_course.commands.init import without_solutions
+from minimal_course.grader import grade
+from minimal_course.terminal import flag
+from minimal_course.workspace import Workspace
+
+_SCRIPTS = ("setup.sh", "run_autograder")
+
+
+@flag("--out", metavar="FILE", default="zip", help="default: %(default)s")
+@due_flag
+@seed_flag
+@memory_flag
+def gradescope_command(names: list[str], out: str, seed: str, memory: int) -> int:
+    workspace, target = Workspace.find(), Path(out)
+    due = workspace.select_all(names)
+    if target.is_dir():
+        target /= "zip"
+    if target.exists() and not _is_ours(target):
+        raise CourseError(f"{target} exists, and is no autograder. Give --out another name.")
+
+    # The other homework's files stay too: their names tell whose answer a misplaced file is.
+    files = {
+        f"course/{name}": data
+        for name, data in without_solutions(workspace).items()
+        if not name.startswith(("lessons/", "docs/"))
+    }
+    settings = {"homework": [hw.id for hw in due], "seed": seed, "memory": memory, "language": language()}
+    files[SETTINGS] = json.dumps(settings | {"browser": any(h.needs_browser for h in due)}).encode()
+    for name in _SCRIPTS:  # with Unix line ends, also from a clone on Windows
+        files[name] = Path(__file__).with_name(name).read_text("utf-8").encode()
+
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, data in files.items():
+            member = zipfile.ZipInfo(name)
+            member.create_system = 3  # Unix, so that the mode counts
+            member.external_attr = (0o100755 if name in _SCRIPTS else 0o100644) << 16
+            archive.writestr(member, data, zipfile.ZIP_DEFLATED)
+    write_whole(target, packed.getvalue())
+    say(f"Wrote {target}, for {', '.join(homework.id for homework in due)}.")
+    say(f"Upload it to a programming assignment, and set its points to {sum(hw.max_score for hw in due)}.")
+    return 0
+
+
+def _is_ours(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return SETTINGS in archive.namelist()
+
+
+# Runs inside Gradescope: grades ROOT/submission, and writes ROOT/results/results.json.
+#
+# With only the source folder as its argument, it checks that the homework can be graded there.
+
+SETTINGS = "minimal-agents.json"
+
+
+def main(source: Path, root: Path | None = None) -> None:
+    settings = json.loads((source / SETTINGS).read_bytes())
+    workspace = Workspace(source / "course")
+    due = workspace.select_all(settings["homework"])
+    if root is None:  # this also compiles the libraries once, rather than for each submission
+        if reasons := [f"{hw.id}: {reason}" for hw in due if (reason := grade(hw).reason)]:
+            sys.exit("\n".join(reasons))
+        return
+    marker = Marker(workspace, due, settings["seed"], settings["memory"], journal=None)
+    [result] = marker.mark_all({"submission": [root / "submission"]}, jobs=1)
+    write_whole(root / "results/results.json", json.dumps(results(result, settings["language"])).encode())
+
+
+def results(result: Result, language: str) -> dict[str, Any]:
+    notes = [*result.notes, *(f"{mark.answer.homework.id}: {mark.answer.note}" for mark in result.marks)]
+    return {
+        "score": result.total,
+        "output": visible("\n".join(notes)),
+        # Gradescope's default would render a student's text as HTML.
+        "output_format": "text",
+        "test_output_format": "text",
+        "test_name_format": "text",
+        "tests": [test for mark in result.marks for test in _tests(mark, language)],
+    }
+
+
+def _tests(mark: Mark, language: str) -> list[dict[str, Any]]:
+    homework, tests = mark.answer.homework, []
+    for number, check in enumerate(homework.checks, 1):
+        problem = (mark.score.reason or mark.score.problems[check.name]) if mark.score else mark.answer.note
+        optional = "" if check.points else " (optional)"
+        tests.append(
+            {
+                "name": f"{homework.id}, TODO {check.todo}: {check.title[language]}{optional}",
+                "number": f"{homework.number}.{number}",
+                "score": 0 if problem else check.points,
+                "max_score": check.points,
+                "status": "failed" if problem else "passed",
+                "output": visible(problem),
+                "visibility": "visible",
+            }
+        )
+    return tests
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

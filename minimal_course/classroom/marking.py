@@ -1,0 +1,292 @@
+"""Marking a class: side by side, within limits, and with a journal to resume from."""
+
+import hashlib
+import json
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Generator, Iterable
+from concurrent.futures import FIRST_COMPLETED, CancelledError, ThreadPoolExecutor, wait
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import psutil
+
+from minimal_agents._internal.files import write_whole
+from minimal_agents._internal.settings import CHECKOUT, read_settings
+from minimal_agents.course.homework import CourseError, Homework
+from minimal_agents.toolkits.find_browser import SETTING as BROWSER_SETTING
+from minimal_course.classroom.submissions import Answer, Finder
+from minimal_course.contents import PACKAGES
+from minimal_course.grader import Grader, Score
+from minimal_course.workspace import Workspace
+
+# A Grader for other people's code. docs/grading.md says how far this goes: it is not a sandbox.
+
+# A key can have any name, so the child gets only what Python and a browser need.
+_NEEDED = (
+    "PATH HOME LANG LC_ALL LC_CTYPE TZ TMPDIR TEMP TMP LD_LIBRARY_PATH PYTHONPATH PYTHONHOME PYTHONUSERBASE "
+    "SYSTEMROOT SYSTEMDRIVE WINDIR COMSPEC PATHEXT USERPROFILE APPDATA LOCALAPPDATA PROGRAMFILES "
+    "PROGRAMFILES(X86) MINIMAL_AGENTS_OFFLINE MINIMAL_AGENTS_LANG PYTEST_DISABLE_PLUGIN_AUTOLOAD "
+    "PYDANTIC_DISABLE_PLUGINS"
+).split()
+_FOR_A_BROWSER = 1024  # MB, on top of the limit
+_LOOK_EVERY = 0.1  # seconds
+
+
+class LimitedGrader(Grader):
+    """Runs each answer in a process of its own, which may use `memory` MB.
+
+    On Linux that process is a fork of the child, so libraries load once for a whole class. Elsewhere
+    it is the child itself, and the grader is used up after one answer.
+    """
+
+    _forks = sys.platform == "linux"  # macOS has fork, but its system libraries crash in one
+    # Windows would pass the teacher's Ctrl-C to the answer too, and its lost marks would go in the journal.
+    _creation_flags = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+
+    def __init__(self, imports: Iterable[str], memory: int) -> None:
+        self._memory = memory
+        self._over = 0  # the limit that the last answer passed, if it did
+        self._seen: set[psutil.Process] = set()
+        super().__init__(imports if self._forks else ())
+        self._process = psutil.Process(self._child.pid)
+
+    def grade_source(self, homework: Homework, source: bytes, seed: str) -> Score:
+        answer = self._scratch / homework.template.name
+        answer.write_bytes(source)
+        self._over, ended = 0, threading.Event()
+        limit = self._memory + (_FOR_A_BROWSER if homework.needs_browser else 0)
+        watcher = threading.Thread(target=self._watch, args=(limit, ended))
+        watcher.start()
+        try:
+            score = self.grade(homework, answer, seed)
+            if score.reason and self._over:
+                return score._replace(reason=f"Its libraries alone need over {limit} MB. Raise --memory.")
+            return score
+        finally:
+            ended.set()
+            watcher.join()
+            self._stop_descendants()
+            if not self._forks:
+                self.kill()
+                self._child.wait()
+            shutil.rmtree(self._scratch, ignore_errors=True)  # nothing is left for the next student
+            self._scratch.mkdir(mode=0o700, exist_ok=True)
+
+    def kill(self) -> None:
+        self._stop_descendants()
+        super().kill()
+
+    def _watch(self, limit: int, ended: threading.Event) -> None:
+        while not ended.wait(_LOOK_EVERY):
+            running = self._descendants() + ([] if self._forks else [self._process])
+            if sum(map(_own_memory, running)) > limit * 2**20:
+                self._over = limit
+                self._stop_descendants() if self._forks else self.kill()
+
+    def _descendants(self) -> list[psutil.Process]:
+        with suppress(psutil.Error):
+            self._seen = self._seen | set(self._process.children(recursive=True))
+        return list(self._seen)  # remembered, since one whose parent has ended is no longer a descendant
+
+    def _stop_descendants(self) -> None:
+        for process in self._descendants():
+            with suppress(psutil.Error):
+                process.kill()
+        self._seen = set()
+
+    def _cause_of_death(self, homework: Homework, answer: Path, code: int) -> str:
+        if self._over:
+            return f"Your code hit the memory limit of {self._over} MB. Does a list or text grow without end?"
+        return super()._cause_of_death(homework, answer, code)
+
+    def _environment(self) -> dict[str, str]:
+        kept = {name: value for name, value in super()._environment().items() if name.upper() in _NEEDED}
+        return kept | {
+            BROWSER_SETTING: read_settings().get(BROWSER_SETTING, ""),
+            "_MINIMAL_AGENTS_NO_ENV_FILE": "1",
+            "PYTHON_DOTENV_DISABLED": "1",
+            "PYTHONHASHSEED": "0",  # the order of a set must not change a mark
+        }
+
+
+def _own_memory(process: psutil.Process) -> int:
+    """In bytes, without the libraries that it shares with others, where the system tells them apart."""
+    try:
+        memory = process.memory_info()
+    except psutil.Error:
+        return 0
+    return int(memory.rss - getattr(memory, "shared", 0))
+
+
+# What `grade` has done so far in a folder, so that it can resume. docs/formats.md describes the file.
+
+VERSION = 1
+
+
+class Journal:
+    """A verdict is used again only for the same answer, checks, package, seed and memory limit."""
+
+    def __init__(self, folder: Path, due: list[Homework], seed: str, memory: int) -> None:
+        self._path = folder / "journal.jsonl"
+        self._seed = seed
+        self._lock = threading.Lock()
+        package = _digest_files(path for name in PACKAGES for path in (CHECKOUT / name).rglob("*.py"))
+        self._conditions = {
+            homework.id: f"{homework.id} {seed} {memory} {package} {_digest_files(_checks_of(homework))}\n"
+            for homework in due
+        }
+        entries = self._read()
+        self._verdicts = {entry["answer"]: entry for entry in entries if "problems" in entry}
+        self._written = {entry["wrote"] for entry in entries if "wrote" in entry}
+        self._from_before = set(self._verdicts)
+        self.resumed = 0
+        self.set_aside: list[Path] = []
+
+    def recall(self, homework: Homework, source: bytes) -> Score | None:
+        key = self._key(homework, source)
+        with self._lock:
+            self.resumed += key in self._from_before
+        known = self._verdicts.get(key)
+        return Score(homework, self._seed, known["problems"], cut_short=known["cut_short"]) if known else None
+
+    def remember(self, source: bytes, score: Score) -> None:
+        key = self._key(score.homework, source)
+        self._verdicts[key] = {"answer": key, "problems": score.problems, "cut_short": score.cut_short}
+        self._append(**self._verdicts[key])
+
+    def write(self, path: Path, data: bytes) -> None:
+        """Write a report. One that the teacher has edited since we wrote it is set aside first."""
+        old = path.read_bytes() if path.exists() else None
+        if old == data:
+            return
+        if old is not None and _digest(old) not in self._written:
+            stamp = f"{time.strftime('%Y-%m-%d')}-{_digest(old)[:6]}"
+            self.set_aside.append(path.replace(path.with_stem(f"{path.stem}.edited-{stamp}")))
+        self._append(wrote=_digest(data))
+        write_whole(path, data)
+
+    def _key(self, homework: Homework, source: bytes) -> str:
+        return _digest(self._conditions[homework.id].encode() + source)
+
+    def _append(self, **entry: Any) -> None:
+        with self._lock, self._path.open("a", encoding="ascii") as file:
+            file.write("\n" + json.dumps({"version": VERSION, **entry}))  # the last line may be half there
+
+    def _read(self) -> list[dict[str, Any]]:
+        entries = []
+        for line in self._path.read_bytes().splitlines() if self._path.exists() else []:
+            with suppress(ValueError, TypeError):  # cut off by a crash: that answer is graded again
+                entries.append(dict(json.loads(line)))
+        if any(entry.get("version") != VERSION for entry in entries):
+            raise CourseError(
+                f"{self._path} was written by a later version of the course. Update, or choose another --out."
+            )
+        return entries
+
+
+def _checks_of(homework: Homework) -> Iterable[Path]:
+    """The files that can change a mark: all but the briefs and the teacher's own answer."""
+    for path in homework.folder.rglob("*"):
+        unread = path == homework.template or path.name in ("README.md", "README.zh.md")
+        if path.is_file() and not unread and path.parent.name != "__pycache__":
+            yield path
+
+
+def _digest_files(paths: Iterable[Path]) -> str:
+    return _digest(" ".join(f"{path.name!a} {_digest(path.read_bytes())}" for path in sorted(paths)).encode())
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+# Grades students side by side, one on each core.
+
+
+class Mark(NamedTuple):
+    answer: Answer
+    score: Score | None = None  # None if nothing was run
+
+    @property
+    def points(self) -> int | None:
+        """None means not graded, which is not the same as 0."""
+        if self.score:
+            return self.score.points
+        return None if self.answer.undecided else 0
+
+
+class Result(NamedTuple):
+    student: str
+    marks: list[Mark]
+    notes: list[str]
+
+    @property
+    def total(self) -> int:
+        return sum(mark.points or 0 for mark in self.marks)
+
+
+class Marker:
+    def __init__(
+        self, workspace: Workspace, due: list[Homework], seed: str, memory: int, journal: Journal | None
+    ) -> None:
+        self._finder = Finder(workspace, due)
+        self._imports = list(dict.fromkeys(name for homework in due for name in homework.imports))
+        self._seed, self._memory, self._journal = seed, memory, journal
+        self._graders: dict[int, LimitedGrader] = {}  # by thread
+        self._lock = threading.Lock()
+        self._stopped = False
+
+    def mark_all(self, students: dict[str, list[Path]], jobs: int) -> Generator[Result, None, None]:
+        """Each student's result, as it comes."""
+        with ExitStack() as cleanup:
+            cleanup.callback(self._close)
+            pool = cleanup.enter_context(ThreadPoolExecutor(jobs))
+            cleanup.callback(self._stop, pool)  # first, so that Ctrl-C waits for nobody's endless loop
+            waiting = {pool.submit(self._mark, *student) for student in students.items()}
+            while waiting:  # in short waits, since Ctrl-C does not end one on Windows
+                done, waiting = wait(waiting, timeout=0.2, return_when=FIRST_COMPLETED)
+                yield from (future.result() for future in done)
+
+    def _mark(self, student: str, sources: list[Path]) -> Result:
+        answers, notes = self._finder.answers(sources)
+        return Result(student, [Mark(answer, self._score(answer)) for answer in answers], notes)
+
+    def _score(self, answer: Answer) -> Score | None:
+        if answer.source is None:
+            return None
+        if self._journal and (known := self._journal.recall(answer.homework, answer.source)):
+            return known
+        score = self._grader().grade_source(answer.homework, answer.source, self._seed)
+        if self._stopped:  # we may have ended it ourselves, and that is no fault of the student's
+            raise CancelledError
+        if self._journal and not score.reason:
+            self._journal.remember(answer.source, score)
+        return score
+
+    def _grader(self) -> LimitedGrader:
+        with self._lock:
+            if self._stopped:
+                raise CancelledError
+            grader = self._graders.get(threading.get_ident())
+            if grader and grader.is_alive:
+                return grader
+            if grader:
+                grader.close()
+            grader = self._graders[threading.get_ident()] = LimitedGrader(self._imports, self._memory)
+            return grader
+
+    def _stop(self, pool: ThreadPoolExecutor) -> None:
+        pool.shutdown(wait=False, cancel_futures=True)
+        with self._lock:
+            self._stopped = True
+            for grader in self._graders.values():
+                grader.kill()
+
+    def _close(self) -> None:
+        for grader in self._graders.values():
+            grader.close()

@@ -1,0 +1,1 @@
+"""The commands, each a function that returns the exit code. cli.py lists them."""

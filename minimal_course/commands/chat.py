@@ -1,0 +1,169 @@
+"""`chat`: a conversation with an agent that has your tools."""
+
+import io
+import sys
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from minimal_agents import Event, HelloAgentsLLM, LLMError, MinimalAgent, Run, StepLimitError
+from minimal_agents._internal.console import say, visible
+from minimal_agents._internal.settings import localized
+from minimal_agents.course.homework import CourseError
+from minimal_agents.display import LiveTrace, show
+from minimal_agents.llm import small
+from minimal_agents.llm.provider import find_provider
+from minimal_agents.qa import SYSTEM_PROMPT, SearchFirst
+from minimal_course.commands.tools import gather_tools, mcp_flag, yes_flag
+from minimal_course.terminal import command, flag
+
+_STEPS, _SMALL_STEPS = 20, 6  # a small model that has not answered by then is going in circles
+_HELP = "/save FILE saves the conversation, /new starts afresh, /exit leaves. Ctrl-C stops a reply."
+
+
+@flag("--tools", metavar="FILE", action="append", default=[], help="a Python file of tools")
+@flag("--files", metavar="DIR", help="answer from the text files in this folder")
+@flag("--search-first", action="store_true", help="with --files: code searches, as for the small model")
+@mcp_flag
+@flag("--web", action="store_true", help="add the research tools, behind the gateway")
+@flag("--system", metavar="TEXT", help="the system prompt")
+@flag("--history", metavar="FILE", help="carry on from a saved run")
+@flag("--no-stream", dest="stream", action="store_false", help="wait for whole replies")
+@yes_flag
+def chat_command(
+    tools: list[str],
+    files: str | None,
+    search_first: bool,
+    mcp: str | None,
+    web: bool,
+    system: str | None,
+    history: str | None,
+    stream: bool,
+    yes: bool,
+) -> int:
+    try:
+        provider = find_provider()
+    except LLMError as error:
+        advice = "" if "doctor" in str(error) else f" `{command('doctor')}` checks your settings."
+        raise CourseError(f"chat needs a real model. {error}{advice}") from None
+    is_small, search = small.serves(provider.base_url), None
+    if files is not None and (search_first or is_small):
+        search, files = _search_in(files), None  # the model gets no file tools to get lost in
+    elif files is not None:
+        system = f"{SYSTEM_PROMPT}\n\n{system or ''}".strip()
+    earlier = load_run(history) if history else None
+    with ExitStack() as cleanup:
+        gathered = gather_tools(tools, files, mcp, web, yes, cleanup, max_repeats=2 if is_small else 0)
+        names = ", ".join(gathered.names()) or ("none" if search else "none (add some with --tools FILE)")
+        say(visible(f"Model: {provider.model} at {provider.host}\nTools: {names}"), "bold")
+        if search:
+            say(
+                localized(
+                    "The files are searched afresh for each question, so ask each one in full.",
+                    "每个问题都会单独搜索文件，不参考之前的对话，所以请把问题写完整。",
+                )
+            )
+        steps = _SMALL_STEPS if is_small else _STEPS
+        agent = MinimalAgent(
+            "chat", HelloAgentsLLM(stream=stream), gathered, system, steps, trim_messages=search
+        )
+        return _converse(Chat(agent, earlier))
+
+
+def _search_in(folder: str) -> SearchFirst:
+    try:
+        return SearchFirst(folder)
+    except NotADirectoryError as error:
+        raise CourseError(str(error)) from None
+
+
+def _converse(chat: "Chat") -> int:
+    say(_HELP, "dim")
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
+    if sys.stdin.isatty():
+        with suppress(ImportError):  # Windows edits lines without it
+            import readline  # noqa: F401
+    with suppress(EOFError, KeyboardInterrupt):
+        while (line := input("\nyou     ").strip()) not in ("/exit", "/quit", "exit", "quit"):
+            if not sys.stdin.isatty():
+                say(visible(line))  # nobody typed it, so it is not on the screen yet
+            chat.handle(line)
+    say()
+    return 1 if chat.failed else 0
+
+
+class Chat:
+    def __init__(self, agent: MinimalAgent, run: Run | None) -> None:
+        self._agent = agent
+        agent.on_event = self._show
+        self._trace = LiveTrace()
+        self._run = run  # the latest, whose messages are the whole conversation
+        self._tokens = 0
+        self.failed = False
+
+    def handle(self, line: str) -> None:
+        word, _, rest = line.partition(" ")
+        if word == "/new":
+            self._run = None
+            say("Started afresh.", "dim")
+        elif word == "/save" and rest.strip():
+            self._save(Path(rest.strip().strip("\"'")).expanduser())
+        elif word.startswith("/") and word[1:].isalpha():  # a path, with its second slash, is a message
+            say(_HELP, "dim")
+        elif line:
+            self._ask(line)
+
+    def _ask(self, task: str) -> None:
+        self.failed = False
+        try:
+            self._agent.trace(task, self._run.messages if self._run else ())
+        except KeyboardInterrupt:
+            self._trace.end_line()
+            say("Stopped. The conversation so far is kept.", "yellow")
+        except (LLMError, StepLimitError) as error:
+            self.failed = True
+            self._trace.end_line()
+            limit = f"No answer after {self._agent.max_steps} steps. Say 'go on' to continue."
+            say(visible(limit if isinstance(error, StepLimitError) else str(error)), "red")
+        # A question that got no reply at all is dropped, so that asking again does not send it twice.
+        if (run := self._agent.last_run) and run.steps:
+            self._run, usage = run, run.usage
+            self._tokens += usage.total_tokens
+            used = f"{usage.prompt_tokens} in, {usage.completion_tokens} out, {self._tokens} in all"
+            say(f"tokens  {used if usage.total_tokens else 'not reported by the provider'}", "dim")
+
+    def _show(self, event: Event) -> None:
+        if event.kind != "task":  # the user has just typed it
+            self._trace(event)
+        if event.kind == "answer" and isinstance(search := self._agent.trim_messages, SearchFirst):
+            say(visible(f"source  {search.cite(event.run.task, event.text)}"), "green")
+
+    def _save(self, path: Path) -> None:
+        if self._run is None:
+            say("There is nothing to save yet.", "yellow")
+        elif path.exists():
+            say(f"{path} exists already. Choose another name.", "yellow")
+        else:
+            try:
+                self._run.save(path)
+                say(f"Saved. See its last exchange with: {command(f'trace {path}')}", "dim")
+            except OSError as error:
+                say(f"Could not write {path}: {error.strerror}. Choose another place.", "red")
+
+
+# `trace`: show a saved run.
+
+
+@flag("file", metavar="FILE")
+def trace_command(file: str) -> int:
+    show(load_run(file))
+    return 0
+
+
+def load_run(file: str) -> Run:
+    if not Path(file).is_file():
+        raise CourseError(f"There is no file {file}. Write one with run.save(path), or with /save in chat.")
+    try:
+        return Run.load(file)
+    except ValueError as error:
+        raise CourseError(str(error)) from None

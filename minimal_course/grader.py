@@ -1,0 +1,208 @@
+"""Grades a homework by running its pytest checks in a child process.
+
+Only a check that the child reports as passed earns points, so however the child ends, it gains nothing.
+"""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from minimal_agents._internal.secrets import is_secret_name
+from minimal_agents.course.answer import quote_lines
+from minimal_agents.course.homework import Homework
+
+
+class Score(NamedTuple):
+    """`problems` holds a message for each check, empty if it passed. `reason` says why none could run."""
+
+    homework: Homework
+    seed: str
+    problems: dict[str, str]
+    reason: str | None = None
+    cut_short: bool = False  # by a hang, a crash or a limit
+
+    @property
+    def points(self) -> int | None:
+        if self.reason:
+            return None
+        return sum(check.points for check in self.homework.checks if not self.problems[check.name])
+
+    @property
+    def is_full(self) -> bool:
+        return self.points == self.homework.max_score
+
+    def as_json(self, language: str) -> dict[str, Any]:
+        homework = self.homework
+        record: dict[str, Any] = {"id": homework.id, "score": self.points, "max_score": homework.max_score}
+        if self.reason:
+            return record | {"checks": [], "reason": self.reason}
+        checks = [
+            {
+                "name": check.name,
+                "title": check.title[language],
+                "todo": check.todo,
+                "passed": not self.problems[check.name],
+                "score": 0 if self.problems[check.name] else check.points,
+                "max_score": check.points,
+                "message": self.problems[check.name],
+            }
+            for check in homework.checks
+        ]
+        return record | {"seed": self.seed, "checks": checks}
+
+
+_TIME_TO_START = 120  # seconds: the first import of a large library on a slow disk
+_MOST_TO_READ = 2**20
+
+
+def grade(homework: Homework, answer: Path | None = None, seed: str | None = None) -> Score:
+    """Grade in a process of its own."""
+    with Grader(homework.imports) as grader:
+        return grader.grade(homework, answer, seed)
+
+
+class Grader:
+    """A child process, which starts loading `imports` at once.
+
+    Make one ahead of time and the verdict comes without that wait. Give it a student's work only once:
+    each answer is loaded afresh, but it could change a library for the next. The course's own solutions
+    do no such thing, so their proofs share one Grader and import LangChain once.
+    """
+
+    _forks = False
+    _creation_flags = 0
+
+    def __init__(self, imports: Iterable[str] = ()) -> None:
+        self._scratch = Path(tempfile.mkdtemp(prefix="minimal-agents-"))
+        self._child = subprocess.Popen(
+            [sys.executable, "-P", Path(__file__).with_name("worker.py"), *imports],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=self._environment(),
+            start_new_session=True,  # so that whatever it starts can be stopped with it
+            creationflags=self._creation_flags,
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.kill()
+        with suppress(OSError), self._child:  # closes the pipes and waits
+            pass
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+    @property
+    def is_alive(self) -> bool:
+        return self._child.poll() is None
+
+    def grade(self, homework: Homework, answer: Path | None = None, seed: str | None = None) -> Score:
+        """Grade `answer`, which is the homework's own template unless another file is given."""
+        seed = seed or os.environ.get("MINIMAL_AGENTS_SEED") or str(int.from_bytes(os.urandom(4)) % 1_000_000)
+        answer = (answer or homework.template).resolve()
+        if reason := homework.what_is_missing():
+            return Score(homework, seed, {}, reason)
+
+        code = self._run(homework, answer, seed)
+        reports = self._reports()
+        problems = {r["finished"]: r["problem"] for r in reports if {"finished", "problem"} <= r.keys()}
+        started = [report["started"] for report in reports if "started" in report]
+        if not started:
+            cause = next((report["broken"] for report in reports if "broken" in report), "no check ran")
+            reason = f"Its autograder could not start ({cause}). Restore its test files with git."
+            return Score(homework, seed, {}, reason)
+        if "done" in reports[-1]:
+            not_run = "Not run: the check is missing from the test file, or pytest was stopped before it."
+        else:
+            not_run = "Not run, because an earlier check never finished."
+            problems.setdefault(started[-1], self._cause_of_death(homework, answer, code))
+        problems = {check.name: problems.get(check.name, not_run) for check in homework.checks}
+        return Score(homework, seed, problems, cut_short="done" not in reports[-1])
+
+    def _run(self, homework: Homework, answer: Path, seed: str) -> int:
+        """Hand over the job, and return the exit code of the process that ran it."""
+        assert self._child.stdin and self._child.stdout
+        (self._scratch / "pytest.ini").write_bytes(b"[pytest]\n")  # so that no other configuration applies
+        (self._scratch / "reports.jsonl").write_bytes(b"")
+        job = {
+            "folder": str(homework.folder),
+            "tests": sorted(path.name for path in homework.folder.glob("test_*.py")),
+            "answer": str(answer),
+            "seed": seed,
+            "imports": homework.imports,
+            "time_limit": homework.time_limit,
+            "fork": self._forks,
+            "config": str(self._scratch / "pytest.ini"),
+            "reports": str(self._scratch / "reports.jsonl"),
+            "stack_dump": str(self._scratch / "stack.txt"),
+        }
+        # The child stops itself at each check's limit. This timer is for when it cannot.
+        backstop = threading.Timer(_TIME_TO_START + homework.time_limit * len(homework.checks), self.kill)
+        backstop.start()
+        try:
+            with suppress(OSError):  # it has died already, and reading will show that
+                self._child.stdin.write(json.dumps(job).encode() + b"\n")
+                self._child.stdin.flush()
+            while line := self._child.stdout.readline(1000):
+                if ended := re.fullmatch(rb"ended (-?\d+)\s*", line):  # Python may print as it starts, too
+                    return int(ended[1])
+            self.kill()
+            return self._child.wait()
+        finally:
+            backstop.cancel()
+
+    def _read(self, name: str) -> str:
+        with suppress(OSError), open(self._scratch / name, encoding="ascii", errors="replace") as file:
+            return file.read(_MOST_TO_READ)
+        return ""
+
+    def _reports(self) -> list[dict[str, Any]]:
+        reports = []
+        for line in self._read("reports.jsonl").splitlines():
+            with suppress(ValueError, TypeError):  # cut off, or written there by the answer
+                reports.append({key: str(value) for key, value in dict(json.loads(line)).items()})
+        return reports
+
+    def _cause_of_death(self, homework: Homework, answer: Path, code: int) -> str:
+        dump = self._read("stack.txt")
+        lines = re.findall(rf'{re.escape(answer.name)}", line (\d+)', dump)
+        if dump.startswith("Timeout"):
+            cause = f"Your code hit the time limit of {homework.time_limit:g} s. Is there an endless loop?"
+        else:
+            cause = f"Python crashed or was stopped in your code (exit code {code})."
+        return cause + quote_lines(answer, list(map(int, lines)))
+
+    def kill(self) -> None:
+        if self._child.returncode is not None:  # its number may belong to another process by now
+            return
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(self._child.pid)], capture_output=True)
+        else:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._child.pid, signal.SIGKILL)
+
+    def _environment(self) -> dict[str, str]:
+        """Ours, without keys or pytest options, and with temporary files where we will clear them up."""
+        unwanted = ("PYTEST_", "LLM_", "OPENAI_", "LANGSMITH_", "PYTHONDONTWRITEBYTECODE")
+        kept = {k: v for k, v in os.environ.items() if not k.startswith(unwanted) and not is_secret_name(k)}
+        return kept | {
+            "MINIMAL_AGENTS_OFFLINE": "1",
+            "MINIMAL_AGENTS_LANG": "en",  # titles are added by the parent
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+            "PYDANTIC_DISABLE_PLUGINS": "1",
+            **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self._scratch)),
+        }

@@ -1,0 +1,169 @@
+import os
+import sys
+import zipfile
+
+import pytest
+from submissions import HALF, NAME, PLACE, RIGHT, LegacyName, zipped
+
+from minimal_course.classroom import submissions as files
+from minimal_course.classroom.submissions import Finder
+
+
+@pytest.fixture
+def find(course, hand_in):
+    """The Answer to 9.1 in one student's files. 9.2's file has the same name, unless `alone`."""
+
+    def find(members, alone=True):
+        hand_in(members)
+        if alone:
+            del course.homework[1:]
+        [sources] = files.find_students(course.root / "class", course.root / "out")[0].values()
+        return Finder(course, course.homework[:1]).answers(sources)[0][0]
+
+    return find
+
+
+@pytest.mark.parametrize(
+    ("members", "words"),
+    [
+        ({f"a/{PLACE}": RIGHT}, f"Graded a/{PLACE}."),
+        ({f"a/my course/{PLACE}": RIGHT}, f"Graded a/my course/{PLACE}."),
+        ({f"a/{NAME}": RIGHT}, f"taken for {PLACE}"),
+        ({"a/张三_Greet_homework (1).py.txt": RIGHT}, f"taken for {PLACE}"),
+        ({f"a/x/{NAME}": RIGHT, f"a/y/{NAME}": RIGHT.replace("\n", "\r\n")}, "Graded a/x/"),
+        ({f"a/{PLACE}": RIGHT, f"a/old/{NAME}": HALF}, f"not in the homework's own place: a/old/{NAME}"),
+        ({"a.zip": zipped({NAME: RIGHT, f"__MACOSX/{NAME}": HALF, f"._{NAME}": HALF})}, "Graded a.zip/"),
+        ({"a.zip": zipped({f"./{NAME}": RIGHT})}, f"Graded a.zip/{NAME}"),
+        (
+            {"a.zip": zipped({f"作业乗\\{NAME}": RIGHT}, LegacyName)},
+            f"a.zip/作业乗/{NAME}",
+        ),  # 乗 ends in 0x5C
+        ({"a/upload.ZIP": zipped({"inner.zip": zipped({PLACE: RIGHT})})}, "a/upload.ZIP/inner.zip/hw/"),
+    ],
+)
+def test_an_answer_is_found_and_the_feedback_says_where(find, members, words):
+    answer = find(members)
+    assert answer.source == RIGHT.encode()
+    assert words in answer.note
+
+
+def test_a_macs_zip_names_are_utf8_without_the_flag(find, monkeypatch):
+    monkeypatch.setattr(LegacyName, "encoding", "utf-8")
+    assert "a.zip/作业/" in find({"a.zip": zipped({f"作业/{NAME}": RIGHT}, LegacyName)}).note
+
+
+@pytest.mark.parametrize(
+    "pack", [lambda m: {f"a/{k}": v for k, v in m.items()}, lambda m: {"a.zip": zipped(m)}]
+)
+def test_a_whole_clone_is_not_graded_on_its_solutions_or_backups(find, homework, pack):
+    clone = {PLACE: homework.template.read_bytes(), f"tests/solutions/chapter-9/greet/{NAME}": RIGHT}
+    clone[f"solutions/chapter-9/greet/{NAME}"] = RIGHT + "# BEGIN SOLUTION: todo(1)\n"
+    answer = find(pack(clone | {f".course/backups/{NAME}": RIGHT, f"env/lib/site-packages/{PLACE}": RIGHT}))
+    assert (answer.source, answer.undecided) == (None, False)
+    assert "is the template, unchanged" in answer.note
+
+
+def test_a_students_own_folder_named_solutions_is_graded(find):
+    assert find({f"a/solutions/{NAME}": RIGHT}).source == RIGHT.encode()
+
+
+def test_an_edited_copy_counts_over_an_untouched_template(find, homework):
+    answer = find({f"a/{PLACE}": homework.template.read_bytes(), f"a/{NAME}": RIGHT})
+    assert answer.source == RIGHT.encode()
+    assert f"Passed over, as unchanged: a/{PLACE}" in answer.note
+
+
+@pytest.mark.parametrize(
+    ("members", "words"),
+    [
+        ({f"a/v1/{PLACE}": HALF, f"a/v2/{PLACE}": RIGHT}, f"any could be the answer: a/v1/{PLACE}, a/v2/"),
+        ({f"a/{PLACE}": HALF, "a.zip": zipped({PLACE: RIGHT})}, "any could be the answer"),
+        ({f"a/{NAME}": HALF, "a/greet_homework_template (1).py": RIGHT}, "any could be the answer"),
+        ({"a.zip": zipped({NAME: RIGHT, "../x.py": ""})}, "points outside its own folder"),
+        ({"a.zip": zipped({NAME: RIGHT, "b\\..\\..\\x.py": ""})}, "points outside its own folder"),
+        ({"a.zip": zipped({NAME: RIGHT, "/x.py": ""})}, "points outside its own folder"),
+        ({"a.zip": zipped({NAME: RIGHT, "C:x.py": ""})}, "points outside its own folder"),
+        ({"a.zip": zipped({NAME: RIGHT})[:-30]}, "is damaged"),
+        ({"a.zip": zipped({NAME: RIGHT}, method=zipfile.ZIP_STORED).replace(b"bye", b"hey")}, "is damaged"),
+        ({"a.zip": zipped({NAME: RIGHT}, method=zipfile.ZIP_BZIP2)}, "unusual compression"),
+        ({"a.zip": zipped({"b.zip": zipped({"c.zip": zipped({NAME: RIGHT})})})}, "was not opened"),
+        (
+            {"a.zip": zipped({NAME: RIGHT}, method=zipfile.ZIP_STORED)[:-6] + b"\xff" * 4 + b"\0\0"},
+            "is damaged",
+        ),
+        ({"a.rar": b"Rar!"}, "was not opened"),
+        ({f"a/{NAME}": RIGHT + "#" * 2**20}, "over 1 MB"),
+    ],
+)
+def test_what_is_ambiguous_or_refused_is_left_to_the_teacher(find, members, words):
+    answer = find(members)
+    assert (answer.source, answer.undecided) == (None, True)
+    assert words in answer.note
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MOST_BYTES", 5000), ("MOST_ENTRIES", 3)])
+def test_the_size_limits_count_zips_within_zips(find, monkeypatch, limit, value):
+    monkeypatch.setattr(files, limit, value)
+    inner = zipped({NAME: RIGHT, "padding": "0" * 3000})
+    assert "may hold at most" in find({"a.zip": zipped({"x.zip": inner, "y.zip": inner})}).note
+
+
+def test_a_zip_with_a_password(find):
+    data = bytearray(zipped({NAME: RIGHT}))
+    data[data.index(b"PK\x01\x02") + 8] |= 1
+    assert "has a password" in find({"a.zip": bytes(data)}).note
+
+
+def test_a_name_that_two_homework_share_needs_its_folder(find):
+    assert "more than one homework" in find({f"a/{NAME}": HALF}, alone=False).note
+    assert find({f"a/greet/{NAME}": RIGHT, f"a/again/{NAME}": HALF}, alone=False).source == RIGHT.encode()
+
+
+@pytest.mark.parametrize("template_too", [False, True])
+def test_a_file_of_another_name_is_pointed_out_but_not_taken(find, homework, template_too):
+    (homework.folder / "given.py").touch()
+    members = dict.fromkeys(["a/greet/test_greet.py", "a/greet/given.py", "a/examples/greet/demo.py"], "")
+    members |= {f"a/{PLACE}": homework.template.read_bytes()} if template_too else {}
+    answer = find(members | {"a/greet/mine.py": RIGHT})
+    assert (answer.source, answer.undecided) == (None, False)
+    assert "If a/greet/mine.py is the answer" in answer.note
+
+
+@pytest.mark.parametrize("other", ["a/final.rar", f"a/{NAME}"])
+def test_an_untouched_template_does_not_hide_a_doubt(find, homework, other):
+    assert find({f"a/{PLACE}": homework.template.read_bytes(), other: RIGHT}, alone=False).undecided
+
+
+def test_an_entry_with_no_name_does_not_stop_the_class(find):
+    answer = find({"a.zip": zipped({NAME: RIGHT, "#nameless": ""}).replace(b"#nameless", b"\0nameless")})
+    assert answer.source == RIGHT.encode() or "is damaged" in answer.note  # by the version of Python
+
+
+def test_a_link_in_a_zip_is_not_an_answer(find):
+    def link(name):
+        member = zipfile.ZipInfo(name)
+        member.external_attr = 0o120777 << 16
+        return member
+
+    assert "is missing" in find({"a.zip": zipped({PLACE: "../elsewhere.py"}, link)}).note
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [(name, "gbk") for name in ("张三", "李四", "2021-王芳", "朱镕基")]
+    + [(name, "utf-8") for name in ("José", "Conceição", "Müller·Zoë", "Юлия", "张三（１）")],
+)
+def test_a_name_in_either_encoding(name, encoding):
+    assert files.readable(name.encode(encoding).decode("utf-8", "surrogateescape")) == name
+
+
+if sys.platform == "linux":
+
+    def test_a_link_is_not_followed(find, course, hand_in):
+        hand_in({"a/notes.txt": ""})
+        (course.root / "class/a" / NAME).symlink_to(course.solution(course.homework[0]))
+        assert "is missing" in find({}).note
+
+    def test_a_folder_name_left_in_gbk_by_unzip(tmp_path):
+        os.mkdir(os.fsencode(tmp_path) + b"/" + "张三".encode("gbk"))
+        assert list(files.find_students(tmp_path, tmp_path / "out")[0]) == ["张三"]
