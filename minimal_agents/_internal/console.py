@@ -6,12 +6,9 @@ import sys
 import unicodedata
 from typing import TYPE_CHECKING
 
-from rich.cells import cell_len as width
-from rich.cells import set_cell_size
+from rich.cells import cell_len, set_cell_size
 
 from minimal_agents._internal.secrets import redact
-
-# Printing in colour on any console, including those that cannot show every character.
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -70,4 +67,4 @@ def shorten(text: str, limit: int) -> str:
 def fit(text: str, columns: int) -> str:
     """One line of at most `columns`, where a Chinese character takes two."""
     line = " ".join(text.split())
-    return line if width(line) <= columns else set_cell_size(line, columns - 3).rstrip() + "..."
+    return line if cell_len(line) <= columns else set_cell_size(line, columns - 3).rstrip() + "..."

@@ -47,7 +47,7 @@ def checked(kind: type[_T], stored: Any) -> _T:
     from pydantic import ValidationError
 
     try:
-        return cast(_T, _adapter(kind).validate_python(stored))
+        return cast(_T, _adapter(cast(Any, kind)).validate_python(stored))
     except ValidationError as error:
         first = error.errors()[0]
         place, problem = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")

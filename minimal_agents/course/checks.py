@@ -12,7 +12,7 @@ import random
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache, cached_property
 from pathlib import Path
@@ -214,7 +214,7 @@ _MOST_OUTPUT = 200_000
 class Guards:
     """Installs the guards. `tripped` remembers each one hit, even if the student's code catches all."""
 
-    def __init__(self, patch: pytest.MonkeyPatch, off_limits: list[str]) -> None:
+    def __init__(self, patch: pytest.MonkeyPatch, off_limits: Sequence[str]) -> None:
         self.tripped: list[CheckFailed] = []
         no_keyboard = "Your code called input(), but nobody types during grading. Take a parameter instead."
         self.output = _Output(

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from html import escape
 from typing import Literal
 
+from rich.cells import cell_len
+
 from minimal_agents._internal import json_text
-from minimal_agents._internal.console import fit, visible, width
+from minimal_agents._internal.console import fit, visible
 from minimal_agents.display.terminal import as_text, outcome
 from minimal_agents.run import Message, Run
 
@@ -116,7 +118,7 @@ def _lane(name: str, x: int, height: int) -> str:
 
 
 def _box(label: str, x: int, y: int, fill: str) -> str:
-    half = round(width(label) * _CHAR / 2) + 12
+    half = round(cell_len(label) * _CHAR / 2) + 12
     return (
         f'<rect x="{x - half}" y="{y - 12}" width="{2 * half}" height="24" rx="4" '
         f'fill="{fill}" stroke="#d0d7de"/>'

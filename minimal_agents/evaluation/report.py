@@ -4,9 +4,11 @@ from collections import Counter
 from dataclasses import dataclass, field
 from html import escape
 
+from rich.cells import cell_len
+
 from minimal_agents import Usage
 from minimal_agents._internal import json_text
-from minimal_agents._internal.console import fit, visible, width
+from minimal_agents._internal.console import fit, visible
 from minimal_agents.evaluation.judge import NO_CALL, SEVERAL, UNKNOWN, Outcome
 from minimal_agents.evaluation.statistics import Rate, sign_test
 from minimal_agents.offline.baseline import MODEL_NAME as BASELINE
@@ -193,11 +195,12 @@ def matrix_svg(matrix: dict[str, dict[str, int]], title: str) -> str:
     """Names are written in full. A cell's shade is its share of its row."""
     title = fit(visible(title), 120)
     columns = list(next(iter(matrix.values())))
-    longest = max(width(visible(name)) for name in columns) * _COLUMN
+    longest = max(cell_len(visible(name)) for name in columns) * _COLUMN
     slant = round(longest * 0.71)  # the column names rise at 45 degrees
     left, top = _MARGIN + longest + 8, _HEADING + slant + 12
     right = (
-        max(left + len(columns) * _CELL + slant, _MARGIN + max(width(title), len(_KEY)) * _COLUMN) + _MARGIN
+        max(left + len(columns) * _CELL + slant, _MARGIN + max(cell_len(title), len(_KEY)) * _COLUMN)
+        + _MARGIN
     )
     bottom = top + len(matrix) * _CELL + _MARGIN
 

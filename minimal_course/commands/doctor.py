@@ -178,11 +178,12 @@ def _ask(
     except StepLimitError:
         raise LLMError(f"The model kept calling tools and never answered.\n{_LARGER}") from None
     except LLMError as error:
-        if error.run is None or not error.run.steps:
+        run: Run | None = error.run
+        if run is None or not run.steps:
             raise
-        if error.run.steps[0].calls:
+        if run.steps[0].calls:
             raise LLMError(f"The model called the tool, but the follow-up failed.\n{error}") from None
-        return error.run  # it wrote on until it was cut off
+        return run  # it wrote on until it was cut off
 
 
 def _called(run: Run) -> bool:
