@@ -24,7 +24,7 @@ RELEASED = ROOT / "tests/released"
 
 @pytest.fixture
 def stored(tmp_path, monkeypatch):
-    """A workspace with a teacher's homework, its solution under tests/solutions, and a file of each format."""
+    """A teacher's homework, with its solution under tests/solutions, and a file of each format."""
     folder = shutil.copytree(RELEASED / "workspace", tmp_path / "workspace")
     (folder / "state").rename(folder / ".course")  # git would ignore it under that name
     monkeypatch.chdir(folder)

@@ -13,6 +13,8 @@ from minimal_agents._internal.secrets import redact
 if TYPE_CHECKING:
     from rich.console import Console
 
+width = cell_len  # older copies of homework 11's checks import this name
+
 
 def tolerate_any_text() -> None:
     """Make print() write "?" for what the console cannot show, as a GBK one cannot show emoji."""

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 _T = TypeVar("_T")
-# Western text is what fits none of these. As a rival, it would win any GBK file that is mostly ASCII.
-_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 gb18030 big5 cp932".split()
+# Unicode, and what Windows saves in widely used languages. Each rarer rival takes more short Chinese texts.
+_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 gb18030 big5 cp932 cp949 cp1251 cp1252"
 
 
 def write_whole(path: Path, data: bytes) -> None:
@@ -30,11 +30,7 @@ def encoding_of(data: bytes) -> str | None:
     import chardet
 
     return chardet.detect(
-        data,
-        max_bytes=len(data) or 1,
-        compat_names=False,
-        include_encodings=_ENCODINGS,
-        no_match_encoding="cp1252",
+        data, max_bytes=len(data) or 1, compat_names=False, include_encodings=_ENCODINGS.split()
     )["encoding"]
 
 

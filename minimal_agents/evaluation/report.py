@@ -198,10 +198,8 @@ def matrix_svg(matrix: dict[str, dict[str, int]], title: str) -> str:
     longest = max(cell_len(visible(name)) for name in columns) * _COLUMN
     slant = round(longest * 0.71)  # the column names rise at 45 degrees
     left, top = _MARGIN + longest + 8, _HEADING + slant + 12
-    right = (
-        max(left + len(columns) * _CELL + slant, _MARGIN + max(cell_len(title), len(_KEY)) * _COLUMN)
-        + _MARGIN
-    )
+    heading = _MARGIN + max(cell_len(title), len(_KEY)) * _COLUMN
+    right = max(left + len(columns) * _CELL + slant, heading) + _MARGIN
     bottom = top + len(matrix) * _CELL + _MARGIN
 
     parts = [

@@ -20,7 +20,7 @@ from minimal_course.workspace import Workspace
 _SCRIPTS = ("setup.sh", "run_autograder")
 
 
-@flag("--out", metavar="FILE", default="zip", help="default: %(default)s")
+@flag("--out", metavar="FILE", default="autograder.zip", help="default: %(default)s")
 @due_flag
 @seed_flag
 @memory_flag

@@ -87,7 +87,7 @@ def test_a_bad_entry_is_named(env_file, entry, words):
         (b'{\n"mcpServers": {},\n}', "no comma after the last item"),
         (b"[]", 'no "mcpServers"'),
         (b'{"mcpServers": {"a": {}, "a": {}}}', "'a' appears twice"),
-        (b'{"\xff": 1}', "Save it again as UTF-8"),
+        (b"\x00\x01\x02\xff", "not valid JSON"),
     ],
 )
 def test_a_bad_file_is_explained(tmp_path, data, words):

@@ -189,5 +189,5 @@ def test_we_use_the_reference_filesystem_server(tmp_path):
 
 def test_the_reference_pages_code_runs():
     page = (ROOT / "docs/mcp.md").read_text("utf-8")
-    assert INSTALL in page
+    assert INSTALL in (ROOT / "CONTRIBUTING.md").read_text("utf-8")
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})

@@ -53,7 +53,7 @@ def test_every_form_gives_the_same_cases(name, tmp_path):
         ("question,tool,arguments\nHi,t,city=Oslo", "Write a JSON object"),
         ('{"question": "Hi"}', 'line 1 needs "tool"'),
         ('{"question": "Hi", "tool": null}\n{"question": "H', "line 2 is not one whole JSON object"),
-        ("PK\x03\x04\x14\0\0\0\x08\0", "Save As"),
+        ("PK\x03\x04\x14\0\0\0\x08\0" + "\0" * 20 + "xl/workbook.xml", "Save As"),
     ],
 )
 def test_a_doubtful_file_is_refused_with_its_line(text, message, tmp_path):

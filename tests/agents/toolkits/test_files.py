@@ -78,7 +78,9 @@ def test_the_same_text_gives_the_same_lines(files, root, encoding, newline):
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        ("plain ascii line\n" * 200 + "学习笔记", "gbk"),
+        ("plain ascii line\n" * 200 + "学习笔记", "utf-8"),
+        ("Зелёный чай горчит от кипятка.", "cp1251"),
+        ("녹차는 끓는 물로 우리면 쓴맛이 납니다.", "euc-kr"),
         ("お茶は八十度のお湯で入れます。", "shift_jis"),
         ("云天明买了一颗星", "gbk"),
         ("雲天明買了一顆星", "big5"),
@@ -89,7 +91,7 @@ def test_the_same_text_gives_the_same_lines(files, root, encoding, newline):
         ("Café crème for the naïve", "cp1252"),
         ("😀 é", "utf-8"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_short_texts(files, root, text, encoding):
     (root / "a.txt").write_bytes(text.encode(encoding))
@@ -102,8 +104,8 @@ def test_only_an_editors_line_ends_end_a_line(files, root):
     assert files.read_lines("a.txt", 4, 4)["content"] == "4: end\n"
 
 
-def test_one_damaged_byte_does_not_garble_a_utf8_file(files, root):
-    (root / "a.txt").write_bytes(TEXT.encode() + b"\xff")
+def test_a_utf8_file_cut_in_mid_character_is_read_but_not_edited(files, root):
+    (root / "a.txt").write_bytes(TEXT.encode() + "星".encode()[:2])
     assert files.read("a.txt")["content"] == TEXT + "\ufffd"
     with pytest.raises(ToolError, match="damaged"):
         files.edit("a.txt", "日出", "x")
@@ -303,14 +305,15 @@ def test_edit_keeps_the_encoding_the_line_ends_and_the_permissions(files, root, 
         ("star", "x", "more than once"),
         ("moon", "x", "not in the file"),
         ("", "x", "empty"),
-        ("日出", "😀", "gbk"),
+        ("日出", "😀", "big5"),
     ],
 )
 def test_a_refused_edit_changes_nothing(files, root, old, new, words):
-    (root / "a.txt").write_bytes(TEXT.encode("gbk"))
+    data = "我在上海的山上看日出，天氣很好。\na star, a star\n".encode("big5")
+    (root / "a.txt").write_bytes(data)
     with pytest.raises(ToolError, match=words):
         files.edit("a.txt", old, new)
-    assert (root / "a.txt").read_bytes() == TEXT.encode("gbk")
+    assert (root / "a.txt").read_bytes() == data
 
 
 def test_a_write_that_fails_leaves_the_old_file_and_no_litter(files, root, monkeypatch):

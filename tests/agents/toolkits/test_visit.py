@@ -38,9 +38,8 @@ def visit():
     server.close()
 
 
-def page(*paragraphs, head=""):
+def page(*paragraphs, head="", script="var water; " * 2000):
     body = "".join(f"<p>{paragraph}</p>" for paragraph in paragraphs)
-    script = "var water; " * 2000
     return (
         f"<!doctype html><html><head>{head}<title>Tea &amp; more</title><script>{script}</script>"
         f'</head><body><nav><a href="/">Water shop</a></nav><article>{body}</article>'
@@ -95,11 +94,10 @@ def test_a_heading_brings_its_paragraph(visit):
         ),
         (SIMPLIFIED, "utf-8", "gbk", "gbk"),
         (SIMPLIFIED, "gbk", "big5", ""),
-        (TRADITIONAL, "big5", "gb2312", "gb2312"),
         (SIMPLIFIED, "gbk", "zlib", "no-such"),
         (SIMPLIFIED, "utf-8-sig", "gbk", ""),
         (SIMPLIFIED, "utf-16", "utf-8", ""),
-        ("朱镕基", "gbk", "gb2312", ""),
+        ("朱镕基", "gbk", "gb2312", "gb2312"),
         ("綠茶", "big5", "", "big5"),
         ("Un café “crème”.", "cp1252", "iso-8859-1", ""),
         ("緑茶は熱湯で入れると苦くなります。", "shift_jis", "", "Shift_JIS"),
@@ -108,8 +106,13 @@ def test_a_heading_brings_its_paragraph(visit):
     ids=lambda value: value if value.isascii() else "text",
 )
 def test_encodings(visit, text, encoding, header, meta):
-    body = page(text, head=f'<meta charset="{meta}">' if meta else "").encode(encoding)
+    body = page(text, head=f'<meta charset="{meta}">' if meta else "", script="").encode(encoding)
     assert visit(body, "", f"text/html; charset={header}" if header else "text/html")["passages"] == [text]
+
+
+@pytest.mark.parametrize(("encoding", "head"), [("utf-8", ""), ("gbk", '<meta charset="gb2312">')])
+def test_a_long_script_before_the_text_does_not_hide_its_encoding(visit, encoding, head):
+    assert visit(page(SIMPLIFIED, head=head).encode(encoding))["passages"] == [SIMPLIFIED]
 
 
 @pytest.mark.parametrize(

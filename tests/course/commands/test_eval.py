@@ -10,7 +10,7 @@ from support import ROOT, needs
 from minimal_agents import evaluation
 from minimal_agents._internal.loopback import LoopbackServer, Response
 from minimal_course.cli import main
-from minimal_course.commands.eval import Counter
+from minimal_course.commands.eval import ProgressLine
 
 TOOLS = '''
 print("loading")
@@ -197,7 +197,7 @@ def test_an_interrupted_run_resumes_even_from_half_a_line(run, live, monkeypatch
 
     live.before = hang
     with monkeypatch.context() as patch:
-        patch.setattr(Counter, "__call__", press_ctrl_c)
+        patch.setattr(ProgressLine, "__call__", press_ctrl_c)
         code, _, err = run("tools.py --cases cases.jsonl --jobs 1")
     release.set()
     assert code == 130
