@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 
 _T = TypeVar("_T")
 # Unicode, and what Windows saves in widely used languages. Each rarer rival takes more short Chinese texts.
-_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 gb18030 big5 cp932 cp949 cp1251 cp1252"
+_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 gb18030 big5 cp932 cp949 cp1251 cp1252"
 
 
 def write_whole(path: Path, data: bytes) -> None:
@@ -29,9 +29,12 @@ def encoding_of(data: bytes) -> str | None:
     """The encoding that the bytes are in, or None if they are no text."""
     import chardet
 
-    return chardet.detect(
+    found = chardet.detect(
         data, max_bytes=len(data) or 1, compat_names=False, include_encodings=_ENCODINGS.split()
     )["encoding"]
+    if found is None and b"\0" in data:  # chardet alone takes notes that begin with "BMI" for a picture
+        return None
+    return "utf-8" if found in (None, "ascii") else found  # so that Chinese can be added to an ASCII file
 
 
 def decode(data: bytes) -> str:

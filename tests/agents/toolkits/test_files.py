@@ -90,12 +90,20 @@ def test_the_same_text_gives_the_same_lines(files, root, encoding, newline):
         ("id,name\n1,张三\n", "gbk"),
         ("Café crème for the naïve", "cp1252"),
         ("😀 é", "utf-8"),
+        ("BMI 的算法", "utf-8"),
+        ("\x1b[31mFAILED\x1b[0m", "ascii"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_short_texts(files, root, text, encoding):
     (root / "a.txt").write_bytes(text.encode(encoding))
     assert files.read("a.txt")["content"] == text
+
+
+def test_an_ascii_file_takes_any_character_as_utf8(files, root):
+    (root / "a.txt").write_bytes(b"a star")
+    files.edit("a.txt", "star", "星 é")
+    assert (root / "a.txt").read_bytes() == "a 星 é".encode()
 
 
 def test_only_an_editors_line_ends_end_a_line(files, root):
