@@ -113,7 +113,8 @@ def main():
             right[name][language] += judge(case, Answer(reply.calls, reply.text), tools).verdict == "right"
             if name in processes:
                 memory[name] = max(memory[name], processes[name].memory_info().rss)
-        print(done, *(f"{each:.0f} s" for each in seconds.values()), end="\r", file=sys.stderr)
+        so_far = [f"{sum(right[name].values())} right in {seconds[name]:.0f} s" for name in urls]
+        print(f"{done} cases:", "; ".join(so_far), end="\r", file=sys.stderr)
 
     print(f"\n{len(cases)} cases")
     for name in urls:
