@@ -25,6 +25,16 @@ def write_whole(path: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def open_journal(path: Path) -> Path:
+    """Make a file of lines ready to add to. If it cannot be written, that shows now, before any work."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a+b") as file:
+        file.seek(max(0, file.tell() - 1))
+        if file.read(1) not in (b"", b"\n"):  # a program was killed in mid-line
+            file.write(b"\n")
+    return path
+
+
 def encoding_of(data: bytes) -> str | None:
     """The encoding that the bytes are in, or None if they are no text."""
     import chardet

@@ -10,9 +10,10 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler
-from typing import Any, Self
+from typing import Any
 from urllib.parse import parse_qsl
 
+from minimal_agents._internal.closing import Closes
 from minimal_agents._internal.network import direct_loopback
 from minimal_agents._internal.secrets import redact
 
@@ -99,7 +100,7 @@ class LoopbackServer(socketserver.ThreadingTCPServer):
             super().handle_error(request, client_address)
 
 
-class StandIn:
+class StandIn(Closes):
     """A service on its own LoopbackServer. It runs until `close`, the end of a `with`, or exit."""
 
     _server: LoopbackServer
@@ -107,9 +108,3 @@ class StandIn:
     def close(self) -> None:
         """Stop serving and free the port."""
         self._server.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()

@@ -7,7 +7,6 @@ from html import escape
 from rich.cells import cell_len
 
 from minimal_agents import Usage
-from minimal_agents._internal import json_text
 from minimal_agents._internal.console import fit, visible
 from minimal_agents.evaluation.judge import NO_CALL, SEVERAL, UNKNOWN, Outcome
 from minimal_agents.evaluation.statistics import Rate, sign_test
@@ -111,23 +110,6 @@ class Report:
 
 def _rate(outcomes: list[Outcome]) -> Rate:
     return Rate(sum(o.verdict == "right" for o in outcomes), len(outcomes))
-
-
-def calls_text(outcome: Outcome) -> str:
-    return "; ".join(f"{call.name} {json_text.dumps(call.arguments)}" for call in outcome.calls)
-
-
-def case_text(outcome: Outcome) -> str:
-    """The question on one line, and what went wrong with it on the next."""
-    case = outcome.case
-    got = calls_text(outcome) or "no call"
-    what = f"expected {case.tool or 'no call'}, got {got}"
-    if outcome.verdict == "wrong_arguments":
-        what = f"{outcome.detail.removesuffix('.')}; got {got}"
-    elif outcome.verdict == "missed_call" and outcome.detail.strip():  # it may be a fair question back
-        what += f". It said: {' '.join(outcome.detail.split())}"
-    where = f"line {case.line}: " if case.line else ""
-    return f"  {fit(visible(where + case.question), 106)}\n      {fit(visible(what), 200)}"
 
 
 # Compares two reports on the same cases, case by case.

@@ -2,15 +2,18 @@
 
 import hashlib
 import json
-import queue
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections import deque
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing, suppress
 from dataclasses import asdict
+from multiprocessing import TimeoutError as PoolTimeout
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
 from minimal_agents import HelloAgentsLLM, LLMError, Tool, ToolCall, Usage
+from minimal_agents._internal.files import open_journal
 from minimal_agents._internal.secrets import redact_all
 from minimal_agents.evaluation.cases import Case, check_labels, misplaced_arguments
 from minimal_agents.evaluation.judge import Answer, judge
@@ -49,21 +52,16 @@ def evaluate(
         saved.add(key, answer)
         return answer
 
-    pool = Pool(ask_and_save, [key for key in questions if key not in answers], jobs)
-    try:
-        on_progress(len(answers), len(questions))
-        for key, answer in pool.answers():
+    on_progress(len(answers), len(questions))
+    with closing(ask_all(ask_and_save, [key for key in questions if key not in answers], jobs)) as coming:
+        for key, answer in coming:
             answers[key] = answer
             on_progress(len(answers), len(questions))
-    finally:
-        pool.stop()
     if all(answer.error is not None for answer in answers.values()):
         raise LLMError(f"No case was answered, so there is nothing to score.\n{answers[keys[0]].error}")
 
     by_name = {tool.name: tool for tool in tools}
-    outcomes = [
-        judge(case, answers.get(key, _NOT_ASKED), by_name) for key, case in zip(keys, cases, strict=True)
-    ]
+    outcomes = [judge(case, answers[key], by_name) for key, case in zip(keys, cases, strict=True)]
     usage = Usage(
         sum(answer.usage.prompt_tokens for answer in answers.values()),
         sum(answer.usage.completion_tokens for answer in answers.values()),
@@ -89,62 +87,31 @@ def ask(llm: HelloAgentsLLM, schemas: list[dict[str, Any]], question: str) -> An
     return Answer(reply.calls, reply.text, reply.usage)
 
 
-class Pool:
-    """Runs `work` for each key, on `jobs` threads.
+def ask_all(work: Callable[[str], Answer], keys: list[str], jobs: int) -> Generator[tuple[str, Answer]]:
+    """Each key with its answer, as they come. After too many failures, the rest are not asked."""
+    outages = deque[bool](maxlen=_FAILURES_IN_A_ROW)
+    given_up = threading.Event()
 
-    Not a ThreadPoolExecutor: Python waits for its threads at exit, so Ctrl-C would hang on a slow reply.
-    """
-
-    def __init__(self, work: Callable[[str], Answer], keys: list[str], jobs: int) -> None:
-        self._work = work
-        self._keys = iter(keys)
-        self._running = min(jobs, len(keys))
-        self._results: queue.SimpleQueue[tuple[str, Answer] | BaseException | None] = queue.SimpleQueue()
-        self._lock = threading.Lock()
-        self._failures = 0
-        self._stopped = False
-
-    def answers(self) -> Iterator[tuple[str, Answer]]:
-        """Each key with its answer, as they come. After too many failures, the rest are left out."""
-        for _ in range(self._running):
-            threading.Thread(target=self._serve, daemon=True).start()
-        while self._running:
-            with suppress(queue.Empty):
-                result = self._results.get(timeout=0.2)  # Windows cannot interrupt an endless wait
-                if isinstance(result, BaseException):
-                    raise result
-                if result is None:
-                    self._running -= 1
-                else:
-                    yield result
-
-    def stop(self) -> None:
-        """Start no more requests."""
-        self._stopped = True
-
-    def _serve(self) -> None:
+    def attempt(key: str) -> tuple[str, Answer]:
+        if given_up.is_set():
+            return key, _NOT_ASKED
         try:
-            while (key := self._next()) is not None:
-                self._results.put((key, self._attempt(key)))
-        except BaseException as error:
-            self._results.put(error)
-        self._results.put(None)
-
-    def _next(self) -> str | None:
-        with self._lock:
-            return None if self._stopped else next(self._keys, None)
-
-    def _attempt(self, key: str) -> Answer:
-        try:
-            answer, is_outage = self._work(key), False
+            answer, is_outage = work(key), False
         except LLMError as error:
             # A 400 may concern this question alone, and must not keep a resumed run from reaching the rest.
             answer, is_outage = Answer(error=str(error)), error.status != 400
-        with self._lock:
-            self._failures = self._failures + 1 if is_outage else 0
-            if self._failures >= _FAILURES_IN_A_ROW:
-                self.stop()
-        return answer
+        outages.append(is_outage)
+        if outages.count(True) == _FAILURES_IN_A_ROW:
+            given_up.set()
+        return key, answer
+
+    # Not a ThreadPoolExecutor: Python waits for its threads at exit, so Ctrl-C would hang on a slow reply.
+    with ThreadPool(jobs) as pool:
+        results = pool.imap_unordered(attempt, keys)
+        with suppress(StopIteration):
+            while True:
+                with suppress(PoolTimeout):
+                    yield results.next(0.2)  # Windows cannot interrupt an endless wait
 
 
 # Keeps each reply as it arrives, so that a run can resume. docs/evaluation.md describes the file.
@@ -166,16 +133,9 @@ class SavedReplies:
         self._path = path
         self._lock = threading.Lock()
         self.earlier: dict[str, Answer] = {}
-        if path is None:
-            return
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("a+b") as file:  # find out now, not after a paid request, if it cannot be written
-            file.seek(0)
-            data = file.read()
-            for line in data.splitlines():
+        if path is not None:
+            for line in open_journal(path).read_bytes().splitlines():
                 self._read(line)
-            if data and not data.endswith(b"\n"):  # a run was killed in mid-line
-                file.write(b"\n")
 
     def _read(self, line: bytes) -> None:
         try:

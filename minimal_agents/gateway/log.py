@@ -12,6 +12,7 @@ from typing import Any
 
 from minimal_agents import ToolResult
 from minimal_agents._internal import json_text
+from minimal_agents._internal.files import open_journal
 from minimal_agents._internal.secrets import is_secret_name, redact
 from minimal_agents.gateway.policy import Call, Clock, Proceed
 
@@ -23,10 +24,7 @@ class Log:
         self._summary = Summary()
         self._clock = clock
         self._lock = threading.Lock()
-        self._path = Path(path).absolute() if path is not None else None
-        if self._path:  # if it cannot be written, say so now and not at the first call
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            _end_last_line(self._path)
+        self._path = None if path is None else open_journal(Path(path).absolute())
 
     def __call__(self, call: Call, proceed: Proceed) -> ToolResult:
         start, outcome = self._clock.now(), "interrupted"
@@ -80,14 +78,6 @@ def _loggable(value: Any, depth: int = 0) -> Any:
     if isinstance(value, int | None) or (isinstance(value, float) and math.isfinite(value)):
         return value
     return "..."
-
-
-def _end_last_line(path: Path) -> None:
-    """A program that was killed may have left half a line. Ours must not be glued to it."""
-    with path.open("a+b") as file:
-        file.seek(max(0, file.tell() - 1))
-        if file.read(1) not in (b"", b"\n"):
-            file.write(b"\n")
 
 
 # Adds log entries up into a table.

@@ -4,20 +4,12 @@ import os
 import sys
 import threading
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from minimal_agents._internal.loopback import LoopbackServer, Request, Response, StandIn
+from minimal_agents._internal.loopback import Request, Response
 from minimal_agents._internal.settings import offline_forced, read_settings
 from minimal_agents.offline.samples import arxiv, forecast, geocoding, openalex, page
-from minimal_agents.offline.search import (
-    PAGES,
-    SAMPLE_KEY,
-    SAMPLE_NOTICE,
-    SampleSearch,
-    SampleWeb,
-    tavily_key,
-)
+from minimal_agents.offline.search import PAGES, SAMPLE_KEY, SAMPLE_NOTICE, OfflineSearch, tavily_key
 from minimal_agents.offline.switch import Endpoint
 
 _SERVICES = {  # by path. Any other path is a page.
@@ -70,20 +62,18 @@ def _announce(engines: str, has_model: bool) -> None:
     print(notice, file=sys.stderr, flush=True)
 
 
-class OfflineResearch(StandIn):
+class OfflineResearch(OfflineSearch):
     """Serves sample search, pages, papers and weather, whatever `.env` says.
 
     `endpoint` holds each service's keyword arguments under its name, and `asked` the name for each request.
     """
 
     def __init__(self, pages: str | os.PathLike[str] = PAGES) -> None:
-        web = SampleWeb(Path(pages))
         self.asked: list[str] = []
         self._failures: dict[str, list[Response]] = {}
         self._lock = threading.Lock()
-        self._server = LoopbackServer(self._answer)
+        super().__init__(pages)
         url = self._server.url
-        self._search = SampleSearch(web, url)
         services: dict[str, dict[str, Any]] = {
             "tavily": {"api_key": SAMPLE_KEY, "base_url": url},
             "searxng": {"base_url": f"{url}/searxng"},
@@ -122,7 +112,7 @@ class OfflineResearch(StandIn):
             case "open_meteo":
                 return forecast(request.query)
             case _:
-                return page(request.path) or self._search.answer(request)
+                return page(request.path) or super()._answer(request)
 
     def _searxng(self, query: dict[str, str]) -> Response:
         if query.get("format") != "json":
@@ -131,7 +121,7 @@ class OfflineResearch(StandIn):
             return Response.json({"error": "No query"}, 400)
         results = [
             {"url": hit["url"], "title": hit["title"], "content": hit["content"], "engine": "sample"}
-            for hit in self._search.search(query["q"], 20)["results"]  # it has no way to ask for fewer
+            for hit in self.search(query["q"], 20)["results"]  # it has no way to ask for fewer
         ]
         return Response.json({"query": query["q"], "results": results, "unresponsive_engines": []})
 

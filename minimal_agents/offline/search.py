@@ -46,24 +46,6 @@ class Page:
         )
 
 
-class SampleWeb:
-    def __init__(self, folder: Path) -> None:
-        pages = [_read_page(path) for path in sorted(folder.glob("*.md"))]
-        if not pages:
-            raise ValueError(
-                f"There are no .md pages in {folder}. Add one, with its title on the first line."
-            )
-        self.pages = {page.name: page for page in pages}
-        # A title counts twice.
-        self._index = Index([f"{page.title} {page.title} {page.text}" for page in pages])
-
-    def search(self, query: str) -> list[tuple[Page, float]]:
-        """Matching pages, best first, with scores between 0 and 1."""
-        pages = list(self.pages.values())
-        # BM25 has no upper bound, and Tavily's scores do.
-        return [(pages[i], round(score / (score + 5), 3)) for i, score in self._index.rank(query)]
-
-
 def _read_page(path: Path) -> Page:
     title, _, body = "\n".join(decode(path.read_bytes()).strip().splitlines()).partition("\n")
     paragraphs = [" ".join(block.split()) for block in body.split("\n\n") if block.strip()]
@@ -103,40 +85,33 @@ class OfflineSearch(StandIn):
     """
 
     def __init__(self, pages: str | os.PathLike[str] = PAGES) -> None:
-        web = SampleWeb(Path(pages))
-        self._server = LoopbackServer(lambda request: self._service.answer(request))
-        self._service = SampleSearch(web, self._server.url)
-        self.queries = self._service.queries
-        self.endpoint = {"api_key": SAMPLE_KEY, "base_url": self._server.url}
+        self._pages = [_read_page(path) for path in sorted(Path(pages).glob("*.md"))]
+        if not self._pages:
+            raise ValueError(f"There are no .md pages in {pages}. Add one, with its title on the first line.")
+        # A title counts twice.
+        self._index = Index([f"{page.title} {page.title} {page.text}" for page in self._pages])
+        self.queries: list[str] = []
+        self._server = LoopbackServer(self._answer)
+        self.endpoint: dict[str, Any] = {"api_key": SAMPLE_KEY, "base_url": self._server.url}
 
     def search(self, query: str, max_results: int = 5, include_raw_content: bool = False) -> dict[str, Any]:
         """The reply to a search, in Tavily's shape."""
-        return self._service.search(query, max_results, include_raw_content)
-
-
-class SampleSearch:
-    """Answers for the pages and for Tavily, on whichever server is at `url`."""
-
-    def __init__(self, web: SampleWeb, url: str) -> None:
-        self._web, self._url = web, url
-        self.queries: list[str] = []
-
-    def search(self, query: str, max_results: int = 5, include_raw_content: bool = False) -> dict[str, Any]:
         self.queries.append(query)
+        ranked = [(self._pages[i], score) for i, score in self._index.rank(query)]
         results = [
             {
                 "title": page.title,
-                "url": f"{self._url}/pages/{quote(page.name)}",
+                "url": f"{self._server.url}/pages/{quote(page.name)}",
                 "content": page.best_passage(query),
-                "score": score,
+                "score": round(score / (score + 5), 3),  # BM25 has no upper bound, and Tavily's scores do
                 "raw_content": page.text if include_raw_content else None,
             }
-            for page, score in self._web.search(query)[:max_results]
+            for page, score in ranked[:max_results]
         ]
         return {"query": query, "answer": None, "images": [], "results": results, "response_time": 0.0}
 
-    def answer(self, request: Request) -> Response:
-        page = self._web.pages.get(unquote(request.path.removeprefix("/pages/")))
+    def _answer(self, request: Request) -> Response:
+        page = next((page for page in self._pages if unquote(request.path) == f"/pages/{page.name}"), None)
         if request.method == "GET" and page:
             return Response(200, "text/html; charset=utf-8", [page.html()])
         if (request.method, request.path) != ("POST", "/search"):

@@ -4,9 +4,10 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from inspect import isfunction
-from typing import Any, Self
+from typing import Any
 
 from minimal_agents import LLMError, StepLimitError
+from minimal_agents._internal.closing import Closes
 from minimal_agents._internal.console import say
 from minimal_agents._internal.network import direct_loopback
 from minimal_agents._internal.settings import localized
@@ -19,18 +20,12 @@ from minimal_agents.run import Message
 _open: list[ExitStack] = []  # `Client(**connect(turns))` drops the Endpoint, which must not end it
 
 
-class Endpoint(dict[str, Any]):
+class Endpoint(dict[str, Any], Closes):
     """Keyword arguments for a client. If a stand-in is behind them, `close` stops it."""
 
     def __init__(self, values: dict[str, Any], close: Callable[[], None] = lambda: None) -> None:
         super().__init__(values)
         self.close = close
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def __repr__(self) -> str:
         # A notebook would store whatever is shown.

@@ -17,9 +17,8 @@ from minimal_agents._internal.console import fit, not_a_formula, say, visible
 from minimal_agents._internal.files import write_whole
 from minimal_agents._internal.secrets import redact_all
 from minimal_agents.course.homework import CourseError
-from minimal_agents.evaluation import Case, Comparison, Finding, Report
+from minimal_agents.evaluation import Case, Comparison, Finding, Outcome, Report
 from minimal_agents.evaluation.cases import check_labels
-from minimal_agents.evaluation.report import calls_text, case_text
 from minimal_agents.evaluation.statistics import Rate
 from minimal_agents.offline.baseline import MODEL_NAME as BASELINE
 from minimal_agents.offline.baseline import connect_baseline
@@ -221,6 +220,23 @@ def show_comparison(first: Path, second: Path, comparison: Comparison) -> None:
             say("\n".join(map(case_text, outcomes)))
     say(visible(f"\nFirst {first}, second {second}"), "bold")
     say(str(comparison))
+
+
+def calls_text(outcome: Outcome) -> str:
+    return "; ".join(f"{call.name} {json_text.dumps(call.arguments)}" for call in outcome.calls)
+
+
+def case_text(outcome: Outcome) -> str:
+    """The question on one line, and what went wrong with it on the next."""
+    case = outcome.case
+    got = calls_text(outcome) or "no call"
+    what = f"expected {case.tool or 'no call'}, got {got}"
+    if outcome.verdict == "wrong_arguments":
+        what = f"{outcome.detail.removesuffix('.')}; got {got}"
+    elif outcome.verdict == "missed_call" and outcome.detail.strip():  # it may be a fair question back
+        what += f". It said: {' '.join(outcome.detail.split())}"
+    where = f"line {case.line}: " if case.line else ""
+    return f"  {fit(visible(where + case.question), 106)}\n      {fit(visible(what), 200)}"
 
 
 # Shows on stderr how far a long job has got.

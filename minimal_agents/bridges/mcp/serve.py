@@ -7,7 +7,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stdout, suppress
-from typing import Any, Self
+from typing import Any
 
 import uvicorn
 from mcp import stdio_server, types
@@ -16,6 +16,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from minimal_agents import ToolResult
+from minimal_agents._internal.closing import Closes
 from minimal_agents._internal.secrets import remember
 from minimal_agents.bridges.mcp.results import to_mcp
 from minimal_agents.registry import ToolSource, may_have_side_effects
@@ -97,7 +98,7 @@ def serve_http(
     return RunningServer(_guarded(app, token), listener)
 
 
-class RunningServer:
+class RunningServer(Closes):
     """Has the server's `url`. Requests queue on the open socket, so there is no start to wait for."""
 
     def __init__(self, app: ASGIApp, listener: socket.socket) -> None:
@@ -114,12 +115,6 @@ class RunningServer:
             self._thread.join(0.01)
         self._server.should_exit = True
         self._thread.join(2)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def __repr__(self) -> str:
         return f"<MCP server at {self.url}>"

@@ -8,10 +8,11 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from minimal_agents import Tool, ToolError
 from minimal_agents._internal.background import is_on_shared_loop
+from minimal_agents._internal.closing import Closes
 from minimal_agents._internal.files import decode
 from minimal_agents._internal.settings import read_settings
 from minimal_agents.bridges import legal_names
@@ -26,7 +27,7 @@ class MCPConnectionError(ConnectionError):
     """An MCP server could not be started, reached or asked for its tools."""
 
 
-class MCPToolkit:
+class MCPToolkit(Closes):
     """The tools of one MCP server, for `ToolRegistry.register_toolkit`.
 
     Give `command` to start the server as a child process, or `url` to reach one that is running.
@@ -86,12 +87,6 @@ class MCPToolkit:
             self._is_closed = True
         if self._session:
             self._session.stop()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def __repr__(self) -> str:
         return f"<MCPToolkit {self._link.label}>"

@@ -7,13 +7,14 @@ import shutil
 import tempfile
 from collections.abc import Callable, Coroutine, Iterable
 from pathlib import Path
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from playwright.async_api import Page
 from pydantic import Field
 
 from minimal_agents import Tool, ToolError
 from minimal_agents._internal import background
+from minimal_agents._internal.closing import Closes
 from minimal_agents.toolkits.browser import actions
 from minimal_agents.toolkits.browser.actions import quoted
 from minimal_agents.toolkits.browser.fence import AllowedHosts
@@ -26,7 +27,7 @@ _Offset = Annotated[int, Field(ge=0)]
 _Seconds = Annotated[float, Field(ge=0, le=20)]
 
 
-class BrowserTools:
+class BrowserTools(Closes):
     """One tab of a real browser, which reaches only `allowed_hosts`. Each is "host" or "host:port".
 
     The browser starts with the first step, and runs until `close`, the end of a `with`, or exit.
@@ -134,12 +135,6 @@ class BrowserTools:
         _run(self._tab.close())
         if self._temporary:
             shutil.rmtree(self._temporary, ignore_errors=True)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def _step(self, tool: str, subject: str, action: Action, extra_time: float = 0) -> dict[str, Any]:
         self._require_usable()
