@@ -4,18 +4,22 @@ This file uses the standard library alone, and old syntax, so that an old Python
 """
 
 import ast
+import itertools
 import os
 import re
 import signal
 import subprocess
 import sys
+import time
 import zlib
+from typing import IO  # noqa: F401  (named in a type comment)
 
 ROOT = os.path.dirname(os.path.realpath(__file__))
 VENV = os.path.join(ROOT, ".venv")
 WINDOWS = os.name == "nt"
 PYTHON = os.path.join(VENV, "Scripts", "python.exe") if WINDOWS else os.path.join(VENV, "bin", "python")
 STAMP = os.path.join(VENV, "course-stamp")  # written last, so an interrupted install has none
+UNFINISHED = os.path.join(VENV, "course-unfinished")  # left behind if set-up is killed
 LOG = os.path.join(VENV, "setup.log")
 FIRST_USE = {
     "lab": ["lab", "browser"],
@@ -81,8 +85,8 @@ def pip_settings():
     }
 
 
-def install(extras):
-    # type: (set[str]) -> bool
+def install(extras, again):
+    # type: (set[str], bool) -> bool
     settings = pip_settings()
     env = dict(
         os.environ, UV_INDEX_STRATEGY="unsafe-best-match", PIP_DISABLE_PIP_VERSION_CHECK="1"
@@ -93,6 +97,8 @@ def install(extras):
     uv = [PYTHON, "-m", "uv", "pip", "install", "--python", PYTHON, "-c", "requirements.txt"]
     uv += ["--find-links=" + place for place in settings.get("find-links", "").split()]
     uv += ["--no-index"] if settings.get("no-index", "").lower() in ("1", "true", "yes", "on") else []
+    if again:  # a package that was half unpacked can pass for installed
+        pip, uv = pip + ["--ignore-installed"], uv + ["--reinstall"]
     course = ["-e", ".[" + ",".join(sorted(extras)) + "]"]
     return step("[2/3] Installing uv", pip + ["uv"], env) and (
         step("[3/3] Installing the course's packages", uv + course, env)
@@ -100,28 +106,66 @@ def install(extras):
     )
 
 
+def wait_for_turn(file):
+    # type: (IO[str]) -> None
+    """One set-up at a time. The system takes the lock back when we end, however that happens."""
+    for waited in itertools.count():
+        try:
+            if sys.platform == "win32":
+                import msvcrt
+
+                return msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+            import fcntl
+
+            return fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
+            sys.stderr.write("" if waited else "Waiting for another set-up of this folder to finish.\n")
+            time.sleep(0.5)
+        except OSError:  # some network drives have no locks
+            return
+
+
 def set_up(extras):
     # type: (set[str]) -> None
     pins = read(os.path.join(ROOT, "requirements.txt")) + read(os.path.join(ROOT, "pyproject.toml"))
     version = str(zlib.crc32(ascii(ROOT + pins).encode()))  # a moved folder needs setting up again too
+    if not is_ready(version, extras):
+        os.makedirs(VENV, exist_ok=True)
+        with open(os.path.join(VENV, "course-lock"), "a") as lock:
+            wait_for_turn(lock)
+            if not is_ready(version, extras):
+                build(version, extras | (set(read(STAMP).split()) & {"browser", "lab", "site", "local"}))
+
+
+def is_ready(version, extras):
+    # type: (str, set[str]) -> bool
     stamp = read(STAMP).split()
-    if stamp[:1] == [version] and extras <= set(stamp) and os.path.exists(PYTHON):
-        return
-    extras = extras | (set(stamp) & {"browser", "lab", "site", "local"})
-    if not os.path.isdir(VENV):
-        os.mkdir(VENV)
+    return stamp[:1] == [version] and extras <= set(stamp) and os.path.exists(PYTHON)
+
+
+def mark(stage):
+    # type: (str) -> None
+    with open(UNFINISHED, "w") as file:
+        file.write(stage)
+
+
+def build(version, extras):
+    # type: (str, set[str]) -> None
+    killed_while = read(UNFINISHED)
     for path in filter(os.path.exists, (STAMP, LOG)):
         os.remove(path)
 
     # A .venv that works is kept, with whatever the student added. One that was moved does not: its
     # scripts, activate and pip among them, hold the old path.
     in_place = VENV in read(os.path.join(VENV, "pyvenv.cfg")) and os.path.exists(PYTHON)
-    works = "import pip._internal, sys; assert sys.version_info >= (3, 11)"
+    in_place = in_place and killed_while != "creating"
+    works = "import pip._internal.commands.install, sys; assert sys.version_info >= (3, 11)"
     if in_place and subprocess.run([PYTHON, "-c", works], capture_output=True).returncode == 0:
         sys.stderr.write("[1/3] Updating .venv\n")
     else:
         import shutil
 
+        mark("creating")
         for name in ("bin", "Scripts", "lib", "Lib"):
             shutil.rmtree(os.path.join(VENV, name), ignore_errors=True)
         if not step("[1/3] Creating .venv", [sys.executable, "-m", "venv", VENV]):
@@ -129,7 +173,11 @@ def set_up(extras):
                 "Python could not create .venv: install its venv module (on Debian or Ubuntu, "
                 "`sudo apt install python3-venv`) and try again; details are in .venv/setup.log."
             )
-    if not install(extras):
+    mark("installing")
+    installed = install(extras, again=killed_while == "installing")
+    if installed or not killed_while:
+        os.remove(UNFINISHED)
+    if not installed:
         sys.exit(
             "The packages could not be installed: check your network, proxy and pip mirror "
             "(`pip config list`) and try again; details are in .venv/setup.log."

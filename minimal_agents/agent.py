@@ -7,6 +7,7 @@ from typing import Any
 
 from minimal_agents.errors import LLMError, StepLimitError
 from minimal_agents.llm import HelloAgentsLLM
+from minimal_agents.llm.history import made_whole, opening_messages
 from minimal_agents.registry import ToolRegistry, ToolSource, may_have_side_effects
 from minimal_agents.run import Event, Message, Reply, Run, run_context
 from minimal_agents.tool import ToolCall, ToolResult
@@ -100,7 +101,9 @@ class MinimalAgent:
         return self.system_prompt
 
     def _to_send(self, run: Run) -> list[Message]:
-        return self.trim_messages(list(run.messages)) if self.trim_messages else run.messages
+        if self.trim_messages is None:
+            return run.messages
+        return made_whole(self.trim_messages(list(run.messages)), run.messages)
 
     def _emit(self, kind: Any, run: Run, **details: Any) -> None:
         if self.on_event is not None:
@@ -110,7 +113,7 @@ class MinimalAgent:
     def _start(self, task: str, history: Iterable[Message]) -> Iterator[Run]:
         """Open a run, and see that it stays usable however it ends."""
         with run_context(task, caller=self.name) as context:
-            messages = _opening_messages(self._instructions(), history, task)
+            messages = opening_messages(self._instructions(), history, task)
             run = self.last_run = Run(context.id, self.name, task, messages)
             run.model, run.settings = getattr(self.llm, "model", None), getattr(self.llm, "settings", {})
             try:
@@ -125,17 +128,6 @@ class MinimalAgent:
                     note = "The run was stopped before this call returned. It may or may not have run."
                     stopped = ToolResult.failure("interrupted", note)
                     run.add_result(stopped, self.report(call, stopped))
-
-
-def _opening_messages(instructions: str | None, history: Iterable[Message], task: str) -> list[Message]:
-    if not isinstance(task, str):
-        raise TypeError(f"The task must be text, not a {type(task).__name__}. Pass messages as history=.")
-    messages = [*history, {"role": "user", "content": task}]
-    if not all(isinstance(message, dict) and "role" in message for message in messages):
-        raise TypeError('history must be a list of messages like {"role": "user", "content": "Hello"}.')
-    system = {"role": "system", "content": instructions}
-    # An earlier run's messages, passed back as history, already begin with the system prompt.
-    return [system, *messages] if instructions and messages[0] != system else messages
 
 
 def _side_by_side(work: Callable[[ToolCall], ToolResult], calls: list[ToolCall]) -> Iterator[ToolResult]:

@@ -2,16 +2,6 @@
 
 from typing import Any
 
-# The finish reasons which mean that the model was stopped, each with its cure.
-STOPPED_EARLY = {
-    "length": 'It reached the limit on its length. Ask for less, or raise "max_tokens" in LLM_EXTRA_BODY.',
-    "content_filter": "The provider's content filter stopped it. Word the request differently.",
-    "sensitive": "The provider's content filter stopped it. Word the request differently.",
-    "insufficient_system_resource": "The provider ran short of capacity. Try again in a moment.",
-    "network_error": "The provider failed while writing it. Try again.",
-    "error": "The provider failed while writing it. Try again.",
-}
-
 
 class ToolError(Exception):
     """Raise this in a tool to word its failure. `retryable` says that the same call may work later.

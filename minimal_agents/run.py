@@ -12,12 +12,29 @@ from typing import Any, Literal
 from minimal_agents._internal import json_text
 from minimal_agents._internal.files import checked, decode, write_whole
 from minimal_agents._internal.secrets import redact, redact_all
-from minimal_agents.errors import STOPPED_EARLY, LLMError
+from minimal_agents.errors import LLMError
 from minimal_agents.tool import ToolCall, ToolResult
 
 # A message in the Chat Completions shape, such as {"role": "user", "content": "Hello"}.
 Message = dict[str, Any]
 _FORMAT, _VERSION = "minimal-agents-run", 1  # of a saved run. docs/formats.md describes it.
+
+# Providers keep adding ways to stop early, so we list the few ways to finish.
+_FINISHED = (
+    "stop tool_calls function_call end_turn stop_sequence tool_use eos eos_token complete normal".split()
+)
+_FILTERED = "The provider's content filter stopped it. Word the request differently."
+_CURES = {
+    "length": 'It reached the limit on its length. Ask for less, or raise "max_tokens" in LLM_EXTRA_BODY '
+    '(for OpenAI, "max_completion_tokens").',
+    "model_context_window_exceeded": "The conversation is too long for this model. Start a new one.",
+    "content_filter": _FILTERED,
+    "sensitive": _FILTERED,
+}
+
+
+def stopped_early(finish_reason: str | None) -> bool:
+    return bool(finish_reason) and str(finish_reason).lower() not in _FINISHED
 
 
 @dataclass(frozen=True)
@@ -53,10 +70,15 @@ class Reply:
         return [self.message]
 
     def require_whole(self) -> None:
-        """Raise LLMError if the model was stopped in mid-reply: half an answer is not the answer."""
-        if self.finish_reason in STOPPED_EARLY:
+        """Raise LLMError if the model was stopped, or said nothing: half an answer is not the answer."""
+        if stopped_early(reason := self.finish_reason):
+            cure = _CURES.get(
+                str(reason), f"The provider stopped it, giving the reason {reason!r}. Try again."
+            )
             ending = f" It ended: {redact(self.text)[-100:]!r}" if self.text else ""
-            raise LLMError(f"The reply was cut off. {STOPPED_EARLY[self.finish_reason]}{ending}")
+            raise LLMError(f"The reply was cut off. {cure}{ending}")
+        if not self.calls and not self.text.strip():
+            raise LLMError("The reply was empty. Try again, or word the request differently.")
 
 
 @dataclass

@@ -1,17 +1,18 @@
 """A tool, a call to it, and that call's result: three plain values."""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from minimal_agents._internal import json_text
 from minimal_agents._internal.secrets import redact
-from minimal_agents._internal.validation import Validator, decode_nested, schema_validator
+from minimal_agents._internal.validation import Validator, as_meant, revalidator, schema_validator
 from minimal_agents.errors import ToolError
 
 _LEGAL_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")  # providers refuse any other
-_LONGEST_ERROR = 2_000
+_LONGEST_ERROR, _MOST_YIELDED = 2_000, 20_000
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,10 @@ class Tool:
     parameters: dict[str, Any]
     function: Callable[..., Any]
     side_effects: bool = False
-    _validator: Validator | None = field(default=None, repr=False, compare=False, kw_only=True)
+    # A schema and its validator. dataclasses.replace() copies this even when it changes `parameters`.
+    _checks: tuple[dict[str, Any], Validator] | None = field(
+        default=None, repr=False, compare=False, kw_only=True
+    )
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not _LEGAL_NAME.fullmatch(self.name):
@@ -35,8 +39,12 @@ class Tool:
                 f"{self.name!r} cannot name a tool. Pass name= with 1 to 64 ASCII letters, digits, _ or -."
             )
         _require_function(self.function)
-        if self._validator is None:  # the class is frozen, so a plain assignment would be refused
-            object.__setattr__(self, "_validator", schema_validator(self.parameters))
+        schema, validator = self._checks or (None, None)
+        if validator is None:
+            validator = schema_validator(self.parameters)
+        elif schema is not self.parameters:
+            validator = revalidator(self.parameters, validator)
+        object.__setattr__(self, "_checks", (self.parameters, validator))  # a frozen class refuses plain `=`
 
     @classmethod
     def from_function(
@@ -48,9 +56,7 @@ class Tool:
         side_effects: bool = False,
     ) -> "Tool":
         """Make a tool from a function's own name, docstring and annotations."""
-        from minimal_agents._internal.schema import (
-            describe,  # pydantic is slow to import, so wait until it is needed
-        )
+        from minimal_agents._internal.schema import describe  # not sooner: pydantic is slow to import
 
         _require_function(function)
         own_name, own_description, parameters, validator = describe(function)
@@ -60,7 +66,7 @@ class Tool:
             parameters=parameters,
             function=function,
             side_effects=side_effects,
-            _validator=validator,
+            _checks=(parameters, validator),
         )
 
     def schema(self) -> dict[str, Any]:
@@ -70,11 +76,12 @@ class Tool:
 
     def validate(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """Return the arguments as the function should get them, or raise ToolError."""
-        assert self._validator is not None
+        assert self._checks is not None
+        schema, validator = self._checks
         try:
-            return self._validator(arguments)
-        except ToolError:  # some models send a list or an object as JSON text
-            return self._validator(decode_nested(arguments, self.parameters))
+            return validator(arguments)
+        except ToolError:  # models send "3" for 3, 2025 for "2025", and null for what they mean to leave out
+            return validator(as_meant(arguments, schema, schema))
 
     def invoke(self, arguments: dict[str, Any]) -> Any:
         """Validate the arguments, run the function, and wait for it if it is async."""
@@ -82,7 +89,11 @@ class Tool:
         if isinstance(value, Awaitable):
             from minimal_agents._internal.background import wait_for
 
-            return wait_for(value)
+            value = wait_for(value)
+        if isinstance(value, Iterator):  # a generator does its work only when it is read
+            value = list(islice(value, _MOST_YIELDED + 1))
+            if len(value) > _MOST_YIELDED:
+                raise ToolError(f"The tool gave over {_MOST_YIELDED} items. Ask for less.")
         return value
 
 
@@ -116,8 +127,8 @@ class ToolResult:
 
     @classmethod
     def success(cls, data: Any) -> "ToolResult":
-        """Wrap a tool's return value. Raises TypeError or ValueError if it is not JSON."""
-        return cls(True, data, None, json_text.dumps({"ok": True, "data": data}))
+        """Wrap a tool's return value. Raises TypeError if no part of it can be written as JSON."""
+        return cls(True, data, None, f'{{"ok": true, "data": {json_text.for_a_model(data)}}}')
 
     @classmethod
     def failure(

@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import os
+import signal
 import sys
 from collections.abc import Callable
 
@@ -65,11 +66,22 @@ def _run(words: list[str]) -> int:
     return function_of(name)(**options)
 
 
+class _Ended(BaseException):
+    """The terminal was closed, or the system told us to end. Unwinding stops what we have started."""
+
+
+def _end(number: int, frame: object) -> None:
+    raise _Ended(128 + number)
+
+
 def main(argv: list[str] | None = None) -> int:
     tolerate_any_text()
     # Set-up compiles nothing, to be quick. Without bytecode, each later command would compile all it imports.
     sys.dont_write_bytecode = False
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)) if argv is None else ():
+        if signal.getsignal(number) is signal.SIG_DFL:  # nohup has asked that it be ignored
+            signal.signal(number, _end)
     try:
         return _run(sys.argv[1:] if argv is None else argv)
     except (CourseError, LLMError, MissingExtra) as error:
@@ -84,5 +96,7 @@ def main(argv: list[str] | None = None) -> int:
             file=sys.stderr,
         )
         return 2
+    except _Ended as ended:
+        return int(ended.args[0])
     except KeyboardInterrupt:
         return 130

@@ -12,14 +12,17 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from minimal_agents._internal.secrets import is_secret_name
 from minimal_agents.course.answer import quote_lines
 from minimal_agents.course.homework import Homework
+
+if TYPE_CHECKING:
+    from psutil import Process
 
 
 class Score(NamedTuple):
@@ -63,6 +66,15 @@ class Score(NamedTuple):
 
 _TIME_TO_START = 120  # seconds: the first import of a large library on a slow disk
 _MOST_TO_READ = 2**20
+_FOR_A_BROWSER = 1024  # MB, on top of the limit
+_LOOK_EVERY = 0.1  # seconds
+
+
+def no_room(error: OSError) -> str:
+    return (
+        f"The temporary folder {tempfile.gettempdir()} cannot be written to ({error.strerror}), "
+        "which is no fault of the answer. Free some disk space, and run the command again."
+    )
 
 
 def grade(homework: Homework, answer: Path | None = None, seed: str | None = None) -> Score:
@@ -81,8 +93,11 @@ class Grader:
 
     _forks = False
     _creation_flags = 0
+    _memory = 2048  # MB
 
     def __init__(self, imports: Iterable[str] = ()) -> None:
+        self._over = 0  # the limit on memory that the last answer passed, if it did
+        self._seen: set[Process] = set()
         self._scratch = Path(tempfile.mkdtemp(prefix="minimal-agents-"))
         self._child = subprocess.Popen(
             [sys.executable, "-P", Path(__file__).with_name("worker.py"), *imports],
@@ -117,10 +132,25 @@ class Grader:
         if reason := homework.what_is_missing():
             return Score(homework, seed, {}, reason)
 
-        code = self._run(homework, answer, seed)
+        try:
+            with self._watching(self._memory + (_FOR_A_BROWSER if homework.needs_browser else 0)):
+                code = self._run(homework, answer, seed)
+            score = self._score(homework, answer, seed, code)
+            if not score.is_full:  # a full disk fails a right answer too, in any number of ways
+                with tempfile.TemporaryFile(dir=self._scratch) as probe:
+                    probe.write(bytes(4 * 2**20))
+        except OSError as error:
+            return Score(homework, seed, {}, no_room(error))
+        return score
+
+    def _score(self, homework: Homework, answer: Path, seed: str, code: int) -> Score:
         reports = self._reports()
         problems = {r["finished"]: r["problem"] for r in reports if {"finished", "problem"} <= r.keys()}
         started = [report["started"] for report in reports if "started" in report]
+        if not started and self._over:
+            return Score(
+                homework, seed, {}, f"Its libraries alone need over {self._over} MB. Raise --memory."
+            )
         if not started:
             cause = next((report["broken"] for report in reports if "broken" in report), "no check ran")
             reason = f"Its autograder could not start ({cause}). Restore its test files with git."
@@ -178,6 +208,8 @@ class Grader:
         return reports
 
     def _cause_of_death(self, homework: Homework, answer: Path, code: int) -> str:
+        if self._over:
+            return f"Your code hit the memory limit of {self._over} MB. Does a list or text grow without end?"
         dump = self._read("stack.txt")
         lines = re.findall(rf'{re.escape(answer.name)}", line (\d+)', dump)
         if dump.startswith("Timeout"):
@@ -186,7 +218,47 @@ class Grader:
             cause = f"Python crashed or was stopped in your code (exit code {code})."
         return cause + quote_lines(answer, list(map(int, lines)))
 
+    @contextmanager
+    def _watching(self, limit: int) -> Iterator[None]:
+        """Stop the answer if it takes over `limit` MB, with all that it has started."""
+
+        def watch() -> None:
+            while not ended.wait(_LOOK_EVERY):
+                running = [each for each in self._family() if not self._forks or each.pid != self._child.pid]
+                if sum(map(_own_memory, running)) > limit * 2**20:
+                    self._over = limit
+                    self._stop_descendants() if self._forks else self.kill()
+
+        self._over, ended = 0, threading.Event()
+        watcher = threading.Thread(target=watch)
+        watcher.start()
+        try:
+            yield
+        finally:
+            ended.set()
+            watcher.join()
+
+    def _family(self) -> list["Process"]:
+        """The child and its descendants. They are remembered, since an orphan is no longer a descendant."""
+        import psutil  # not sooner, so that a quick check does not wait for it
+
+        with suppress(psutil.Error):
+            if self._child.returncode is None:
+                child = psutil.Process(self._child.pid)
+                self._seen = self._seen | {child, *child.children(recursive=True)}
+        return list(self._seen)
+
+    def _stop_descendants(self) -> None:
+        import psutil
+
+        for process in self._family():
+            with suppress(psutil.Error):
+                if process.pid != self._child.pid:
+                    process.kill()
+        self._seen = set()
+
     def kill(self) -> None:
+        self._stop_descendants()
         if self._child.returncode is not None:  # its number may belong to another process by now
             return
         if sys.platform == "win32":
@@ -206,3 +278,14 @@ class Grader:
             "PYDANTIC_DISABLE_PLUGINS": "1",
             **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self._scratch)),
         }
+
+
+def _own_memory(process: "Process") -> int:
+    """In bytes, without the libraries that it shares with others, where the system tells them apart."""
+    import psutil
+
+    try:
+        memory = process.memory_info()
+    except psutil.Error:
+        return 0
+    return int(memory.rss - getattr(memory, "shared", 0))

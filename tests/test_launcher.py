@@ -5,6 +5,8 @@ import importlib.util
 import os
 import shutil
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -43,7 +45,7 @@ def installs(launcher):
     """The extras of each install, with this environment's Python standing in for a new one."""
     done = []
     launcher.PYTHON = sys.executable
-    launcher.install = lambda extras: done.append(extras) or True
+    launcher.install = lambda extras, again: done.append(extras) or True
     launcher.step = lambda *_: True
     return done
 
@@ -161,3 +163,28 @@ def test_the_pins_name_no_index():
     ]
     assert len(lines) > 50
     assert all("==" in line and "://" not in line for line in lines)
+
+
+def test_a_set_up_that_was_killed_is_redone_from_where_it_cannot_be_trusted(launcher, clone):
+    def killed(*_, **__):
+        raise KeyboardInterrupt
+
+    steps, reinstalls = [], []
+    launcher.PYTHON, launcher.step = sys.executable, killed
+    with pytest.raises(KeyboardInterrupt):
+        launcher.set_up(EXTRAS)
+    (clone / ".venv/pyvenv.cfg").write_text(launcher.VENV)  # it looks whole, though pip is half there
+    launcher.step, launcher.install = lambda title, *_: steps.append(title) or True, killed
+    with pytest.raises(KeyboardInterrupt):
+        launcher.set_up(EXTRAS)
+    launcher.install = lambda extras, again: reinstalls.append(again) or True
+    launcher.set_up(EXTRAS)
+    launcher.set_up(EXTRAS | {"lab"})
+    assert (steps, reinstalls) == (["[1/3] Creating .venv"], [True, False])
+
+
+def test_two_set_ups_at_once_install_once(launcher, installs):
+    launcher.install = lambda extras, again: time.sleep(0.2) or installs.append(extras) or True
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(launcher.set_up, [EXTRAS, EXTRAS]))
+    assert installs == [EXTRAS]

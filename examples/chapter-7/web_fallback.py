@@ -36,7 +36,7 @@ def search_web(server: dict[str, Any], question: str) -> ToolResult:
         with MCPToolkit(**server) as toolkit:
             for tool in registry.register_toolkit(toolkit):
                 if tool.name.endswith(("_search", "-search")):  # the spelling differs between versions
-                    return registry.call(tool.name, {"query": question, "max_results": 3})
+                    return registry.call(tool.name, {"query": question, "max_results": 5})
     except MCPConnectionError as error:
         return ToolResult.failure("connection", str(error))
     return ToolResult.failure("unknown_tool", "The server has no search tool.")

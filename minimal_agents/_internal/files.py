@@ -6,8 +6,15 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 _T = TypeVar("_T")
-# Unicode, and what Windows saves in widely used languages. Each rarer rival takes more short Chinese texts.
-_ENCODINGS = "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 gb18030 big5 cp932 cp949 cp1251 cp1252"
+# What our students' files are in, each with a weight. Unweighted, chardet takes English with one Chinese
+# comment for French. More rivals would take more short Chinese texts.
+_ENCODINGS = {
+    **dict.fromkeys(
+        "ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1250 cp1251 cp1252".split(), 1
+    ),
+    **dict.fromkeys("big5hkscs cp932 euc_jis_2004 cp949".split(), 7),
+    "gb18030": 10,
+}
 
 
 def write_whole(path: Path, data: bytes) -> None:
@@ -39,9 +46,16 @@ def encoding_of(data: bytes) -> str | None:
     """The encoding that the bytes are in, or None if they are no text."""
     import chardet
 
-    found = chardet.detect(
-        data, max_bytes=len(data) or 1, compat_names=False, include_encodings=_ENCODINGS.split()
-    )["encoding"]
+    guesses = chardet.detect_all(
+        data,
+        ignore_threshold=True,
+        max_bytes=len(data) or 1,
+        compat_names=False,
+        include_encodings=_ENCODINGS,
+    )
+    found = max(guesses, key=lambda each: each["confidence"] * _ENCODINGS.get(each["encoding"] or "", 1))[
+        "encoding"
+    ]
     if found is None and b"\0" in data:  # chardet alone takes notes that begin with "BMI" for a picture
         return None
     return "utf-8" if found in (None, "ascii") else found  # so that Chinese can be added to an ASCII file

@@ -37,7 +37,7 @@ _IN_THE_LIBRARY = {
     "gateway._routing": "gateway.delivery",
     "toolkits.browser._actions": "toolkits.browser.actions",
     "toolkits.browser._grading": "course.checks",
-    "toolkits.web._passages": "toolkits.ranking",
+    "toolkits.web._passages": "toolkits.passages",
 }
 MOVED = {
     f"minimal_agents.{old}": f"{package}.{new}"

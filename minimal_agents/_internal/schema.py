@@ -3,27 +3,40 @@
 import functools
 import inspect
 import re
+import sys
 from collections.abc import Callable
 from contextlib import suppress
-from types import SimpleNamespace
-from typing import Annotated, Any, NotRequired, cast, get_type_hints
+from types import SimpleNamespace, UnionType
+from typing import (
+    Annotated,
+    Any,
+    NotRequired,
+    Required,
+    Union,
+    cast,
+    get_args,
+    get_origin,
+    get_type_hints,
+    is_typeddict,
+)
 
 import docstring_parser
-from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError, with_config
+from pydantic import ConfigDict, Field, PydanticUserError, TypeAdapter, ValidationError, with_config
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
 from typing_extensions import TypedDict
 
 from minimal_agents._internal import json_text
-from minimal_agents._internal.validation import Validator, bad_arguments
+from minimal_agents._internal.validation import Validator, bad_arguments, with_items
 
-_CHINESE_HEADINGS = {
-    "参数": "Args",
-    "返回": "Returns",
-    "返回值": "Returns",
-    "异常": "Raises",
-    "示例": "Example",
-}
+_INDENTED = r"(?:\n*[ \t]+\S.*\n)"
+# Where a docstring describes parameters: in Google's style, NumPy's, and that of Sphinx or Epydoc.
+_PARAMETERS = re.compile(
+    rf"^(?:Args|Arguments|Parameters|Params|Keyword Args|参数)[:：] *\n{_INDENTED}+"
+    rf"|^Parameters\n-+\n(?:\n*[\w*]+(?: ?:.*)?\n{_INDENTED}+)+"
+    rf"|(?:^[:@](?:param|parameter|arg|type) .*\n{_INDENTED}*)+",
+    re.MULTILINE,
+)
 
 
 def describe(function: Callable[..., Any]) -> tuple[str, str, dict[str, Any], Validator]:
@@ -39,6 +52,7 @@ def describe(function: Callable[..., Any]) -> tuple[str, str, dict[str, Any], Va
     parameters = [p for p in inspect.signature(function).parameters.values() if p.name not in bound]
     named = [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
     open_ended = any(p.kind is p.VAR_KEYWORD for p in parameters) and not bound
+    _require_usable(name, source, parameters)
     fields = {p.name: _field(name, p, source) for p in named}
     config = ConfigDict(extra="allow" if open_ended else "forbid", allow_inf_nan=False)
     # As if we had written `class Arguments(TypedDict)` with a field for each parameter.
@@ -53,11 +67,13 @@ def describe(function: Callable[..., Any]) -> tuple[str, str, dict[str, Any], Va
             "or fix that argument with functools.partial."
         ) from None
 
-    schema = _inline_references(schema)
+    schema = with_items(_inline_references(schema))
     for parameter in named:
         entry = schema["properties"][parameter.name]
         if parameter.name in notes:
-            entry.setdefault("description", notes[parameter.name])
+            entry["description"] = " ".join(
+                dict.fromkeys([entry.get("description", ""), notes[parameter.name]])
+            ).strip()
         if parameter.default is not parameter.empty:
             with suppress(TypeError, ValueError):  # a default that is not JSON simply goes unmentioned
                 entry["default"] = json_text.loads(json_text.dumps(parameter.default))
@@ -80,19 +96,42 @@ def _unwrap(function: Any) -> tuple[Any, set[str]]:
     return function, bound
 
 
+def _require_usable(name: str, source: Any, parameters: list[inspect.Parameter]) -> None:
+    """Refuse now what a model could never call."""
+    kinds, first = [p.kind for p in parameters], parameters[0] if parameters else None
+    is_closure = getattr(source, "__closure__", None) is not None
+    if first and first.kind is first.POSITIONAL_ONLY:
+        problem = f"takes {first.name!r} by position only, but a model goes by name. Wrap it in a function."
+    elif first and first.kind is first.VAR_POSITIONAL and is_closure and not source.__doc__:
+        problem = "is a decorator's wrapper, which hides the parameters. Put @functools.wraps on the wrapper."
+    elif kinds == [inspect.Parameter.VAR_POSITIONAL]:
+        problem = "takes only *arguments, but a model names its arguments. Take one list instead."
+    elif (
+        first
+        and first.name == "self"
+        and first.annotation is first.empty
+        and "." in getattr(source, "__qualname__", "").rpartition("<locals>.")[2]
+    ):
+        problem = "is a method with no object. Make an object of its class, and pass that object's method."
+    elif inspect.isasyncgenfunction(source):
+        problem = "yields its values, but a tool gives one result. Collect them in a list, and return that."
+    else:
+        return
+    raise TypeError(f"{name}() {problem}")
+
+
 def _field(name: str, parameter: inspect.Parameter, source: Any) -> Any:
-    if parameter.kind is parameter.POSITIONAL_ONLY:
-        raise TypeError(
-            f"{name}() takes {parameter.name!r} by position only, but a model names its arguments. "
-            "Wrap it in a function with ordinary parameters."
-        )
     annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
     module = inspect.getmodule(source)
     namespace = getattr(inspect.unwrap(source), "__globals__", vars(module) if module else {})
     try:
         # One at a time: a return type that exists only for the type checker must not get in the way.
         holder = SimpleNamespace(__annotations__={"it": annotation})
-        annotation = get_type_hints(holder, namespace, include_extras=True)["it"]
+        annotation = _for_pydantic(get_type_hints(holder, namespace, include_extras=True)["it"])
+    except RecursionError:
+        raise TypeError(
+            f"The type of {name}()'s parameter {parameter.name!r} contains itself. Make it a pydantic model."
+        ) from None
     except NameError as error:
         raise TypeError(
             f"Cannot read the type of {name}()'s parameter {parameter.name!r}: {error}. "
@@ -103,16 +142,39 @@ def _field(name: str, parameter: inspect.Parameter, source: Any) -> Any:
     return annotation if parameter.default is parameter.empty else NotRequired[annotation]
 
 
+def _for_pydantic(hint: Any) -> Any:
+    """pydantic passes over the text in Annotated[int, "text"], and refuses Python 3.11's own TypedDict."""
+    if sys.version_info < (3, 12) and is_typeddict(hint):
+        fields = {}
+        for key, each in get_type_hints(hint, include_extras=True).items():
+            is_marked, each = get_origin(each) in (Required, NotRequired), _for_pydantic(each)
+            fields[key] = each if is_marked or key in hint.__required_keys__ else NotRequired[each]
+        copy = cast(Any, TypedDict)(hint.__name__, fields)
+        copy.__doc__ = hint.__doc__
+        return copy
+    origin, parts = get_origin(hint), get_args(hint)
+    if origin is Annotated:
+        extras = [Field(description=each) if isinstance(each, str) else each for each in parts[1:]]
+        return Annotated[_for_pydantic(parts[0]), *extras]
+    if (new := tuple(map(_for_pydantic, parts))) == parts:
+        return hint
+    return (Union if origin is UnionType else origin)[new if len(new) > 1 else new[0]]
+
+
 def _read_docstring(text: str) -> tuple[str, dict[str, str]]:
-    """Split a docstring into the description and a note for each parameter."""
-    # docstring-parser knows only English headings and ASCII colons.
-    headings = "|".join([*_CHINESE_HEADINGS, *_CHINESE_HEADINGS.values()])
-    text = re.sub(rf"(?m)^({headings})[:：] *$", lambda m: _CHINESE_HEADINGS.get(m[1], m[1]) + ":", text)
-    if "Args:" in text:  # "city（str）：..." becomes "city: ..."
-        text = re.sub(r"(?m)^( +\w+) *(?:[(（][^()（）\n]*[)）])? *： *", r"\1: ", text)
-    parsed = docstring_parser.parse("\n" + text)
-    notes = {p.arg_name: " ".join(p.description.split()) for p in parsed.params if p.description}
-    return (parsed.description or "").strip(), notes
+    """Take out the note for each parameter. All the rest is the description."""
+    notes: dict[str, str] = {}
+
+    def take(section: re.Match[str]) -> str:
+        # docstring-parser knows only English headings and ASCII colons: "city（str）：" becomes "city: ".
+        plain = re.sub(r"\A(参数|Args|Parameters|Keyword Args)[:：] *", "Args:", section[0])
+        if plain.startswith("Args:"):
+            plain = re.sub(r"(?m)^( +\w+) *(?:[(（][^()（）\n]*[)）])? *： *", r"\1: ", plain)
+        parsed = docstring_parser.parse("\n" + plain)
+        notes.update({p.arg_name: " ".join(p.description.split()) for p in parsed.params if p.description})
+        return (parsed.description or "") if parsed.params else section[0]
+
+    return re.sub(r"\n{3,}", "\n\n", _PARAMETERS.sub(take, text + "\n")).strip(), notes
 
 
 class _NoTitles(GenerateJsonSchema):

@@ -9,6 +9,15 @@ from minimal_agents.errors import ToolError
 
 # Takes the model's arguments and returns those to call the function with, or raises ToolError.
 Validator = Callable[[dict[str, Any]], dict[str, Any]]
+_TYPES = {
+    dict: {"object"},
+    list: {"array"},
+    str: {"string"},
+    int: {"integer", "number"},
+    float: {"number"},
+    bool: {"boolean"},
+    type(None): {"null"},
+}
 
 
 def schema_validator(schema: dict[str, Any]) -> Validator:
@@ -32,6 +41,19 @@ def schema_validator(schema: dict[str, Any]) -> Validator:
     def validate(values: dict[str, Any]) -> dict[str, Any]:
         if problems := [(tuple(e.absolute_path), e.message) for e in checker.iter_errors(values)]:
             raise bad_arguments(problems, schema)
+        return values
+
+    return validate
+
+
+def revalidator(schema: dict[str, Any], earlier: Validator) -> Validator:
+    """For a tool that was given a new schema. That decides, and `earlier` still converts what it can."""
+    check = schema_validator(schema)
+
+    def validate(values: dict[str, Any]) -> dict[str, Any]:
+        values = check(values)
+        with suppress(ToolError):
+            return earlier(values)
         return values
 
     return validate
@@ -63,27 +85,63 @@ def read_arguments(arguments: Any) -> dict[str, Any]:
     return arguments
 
 
-def decode_nested(value: Any, schema: Any) -> Any:
-    """Decode JSON text where the schema wants an object or an array. Where it allows text, text stays."""
-    if not isinstance(schema, dict):
+def as_meant(value: Any, schema: Any, root: dict[str, Any]) -> Any:
+    """Read what has one plain meaning, but not the type that `schema` wants. `root` is the whole schema.
+
+    That is JSON text for a number, a flag, a list or an object; a whole number for text; and null for a
+    parameter that may be left out.
+    """
+    by_type = _by_type(schema, root)
+    if "any" in by_type:
         return value
-    options = [o for o in schema.get("anyOf") or schema.get("oneOf") or [schema] if isinstance(o, dict)]
-    by_type = {kind: option for option in options for kind in _types(option)}
     if isinstance(value, str) and "string" not in by_type:
         with suppress(ValueError):
             decoded = json_text.loads(value)
-            kind = "object" if isinstance(decoded, dict) else "array"
-            if isinstance(decoded, dict | list) and kind in by_type:
-                value = decoded
-    if isinstance(value, dict):
-        properties = by_type.get("object", schema).get("properties", {})
-        return {key: decode_nested(item, properties.get(key)) for key, item in value.items()}
-    if isinstance(value, list):
-        return [decode_nested(item, by_type.get("array", schema).get("items")) for item in value]
+            value = decoded if _TYPES[type(decoded)] & by_type.keys() - {"null"} else value
+    if type(value) is int and "string" in by_type and not _TYPES[int] & by_type.keys():
+        return str(value)
+    if isinstance(value, list) and (array := by_type.get("array")):
+        return [as_meant(item, array.get("items"), root) for item in value]
+    if isinstance(value, dict) and (record := by_type.get("object")):
+        properties, required = record.get("properties", {}), record.get("required", ())
+        return {
+            key: as_meant(item, properties.get(key, record.get("additionalProperties")), root)
+            for key, item in value.items()
+            if item is not None
+            or key in required
+            or {"null", "any"} & _by_type(properties.get(key), root).keys()
+        }
     return value
 
 
-def _types(schema: dict[str, Any]) -> list[str]:
-    """A schema with no type allows text, so it counts as a string and nothing is decoded."""
-    kind = schema.get("type", "object" if "$ref" in schema else "string")
-    return kind if isinstance(kind, list) else [kind]
+def _by_type(schema: Any, root: dict[str, Any], depth: int = 0) -> dict[str, dict[str, Any]]:
+    """The types that a schema allows, each with its part of the schema."""
+    if not isinstance(schema, dict) or depth > 8:  # a reference may lead to itself
+        return {"any": {}}
+    options = schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf")
+    if "$ref" in schema:
+        options = [
+            (root.get("$defs") or root.get("definitions") or {}).get(schema["$ref"].rpartition("/")[2])
+        ]
+    if options and "type" not in schema:
+        return {kind: part for each in options for kind, part in _by_type(each, root, depth + 1).items()}
+    listed = [kind for choice in schema.get("enum", ()) for kind in _TYPES.get(type(choice), ())]
+    kinds = schema.get("type") or listed or ("object" if "properties" in schema else "any")
+    return dict.fromkeys(kinds if isinstance(kinds, list) else [kinds], schema)
+
+
+def with_items(schema: Any) -> Any:
+    """OpenAI refuses an array with no `items`, as a tuple's is."""
+    if isinstance(schema, list):
+        return [with_items(part) for part in schema]
+    if not isinstance(schema, dict):
+        return schema
+    schema = {
+        key: part if key in ("default", "const", "enum") and "type" in schema else with_items(part)
+        for key, part in schema.items()
+    }
+    if schema.get("type") == "array" and "items" not in schema:
+        kinds = list({json_text.dumps(part): part for part in schema.get("prefixItems", ())}.values())
+        is_closed = kinds and schema.get("maxItems") == len(schema["prefixItems"])
+        schema["items"] = {} if not is_closed else kinds[0] if len(kinds) == 1 else {"anyOf": kinds}
+    return schema

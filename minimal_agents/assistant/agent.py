@@ -1,5 +1,6 @@
 """The assistant is chapter 3's agent with a prompt, two more tools and a budget. The loop is unchanged."""
 
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -7,7 +8,7 @@ from minimal_agents import Event, HelloAgentsLLM, MinimalAgent, Run, ToolError, 
 from minimal_agents._internal import json_text
 from minimal_agents.assistant.budget import BudgetError, ContextBudget, estimate_tokens, with_text
 from minimal_agents.assistant.citations import MEANINGS, check
-from minimal_agents.assistant.evidence import MEMORY_TOOLS, evidence_of, pieces_of
+from minimal_agents.assistant.evidence import MEMORY_TOOLS, Dossier, pieces_of
 from minimal_agents.registry import ToolSource, may_have_side_effects, unknown_tool
 from minimal_agents.run import Message
 from minimal_agents.toolkits.ranking import Index
@@ -90,13 +91,13 @@ Note = dict[str, str]
 
 def notes_of(run: Run) -> list[Note]:
     """The notes that were accepted, once each. They are kept nowhere but in the run."""
-    notes: list[Note] = []
-    for step in run.steps:
-        for call, result in zip(step.calls, step.results, strict=False):
-            if call.name == "note" and result.ok:
-                note = {key: str(call.arguments.get(key, "")) for key in ("source", "quote")}
-                notes += [] if note in notes else [note]
-    return notes
+    kept = {
+        (str(call.arguments.get("source", "")), str(call.arguments.get("quote", ""))): None
+        for step in run.steps
+        for call, result in zip(step.calls, step.results, strict=False)
+        if call.name == "note" and result.ok
+    }
+    return [{"source": source, "quote": quote} for source, quote in kept]
 
 
 def reminder_of(notes: list[Note]) -> str:
@@ -109,9 +110,11 @@ class WithMemory:
 
     def __init__(self, tools: ToolSource, current_run: Callable[[], Run]) -> None:
         self.room = 0
+        self._lock = threading.Lock()
         self._tools, self._run = tools, current_run
         if taken := [name for name in _names(tools) if name in MEMORY_TOOLS]:
             raise ValueError(f"The assistant has a tool of its own named {taken[0]}. Rename yours.")
+        self._dossier = "", Dossier()  # with the id of its run
         self._own = ToolRegistry()
         self._own.register_function(self.note, side_effects=True)  # in order, so each sees the room left
         self._own.register_function(self.recall)
@@ -124,7 +127,7 @@ class WithMemory:
             quote: The source's exact words. One sentence at most.
         """
         run, note = self._run(), {"source": source, "quote": quote}
-        citation = check(source, quote, evidence_of(run))
+        citation = check(source, quote, self._evidence())
         if not citation.supported:
             raise ToolError(
                 f"Not kept. {MEANINGS[citation.verdict]} Copy exact words from a source you read."
@@ -140,9 +143,15 @@ class WithMemory:
         Args:
             query: A few words that the passage has, in its language.
         """
-        pieces = pieces_of(evidence_of(self._run()))
+        pieces = pieces_of(self._evidence())
         best = Index([text for _, text in pieces]).rank(query)[:_MOST_RECALLED]
         return [{"source": pieces[position][0], "text": pieces[position][1]} for position, _ in best]
+
+    def _evidence(self) -> Dossier:
+        with self._lock:  # two recalls may run side by side
+            if self._dossier[0] != (run := self._run()).id:
+                self._dossier = run.id, Dossier()
+            return self._dossier[1].catch_up(run)
 
     def schemas(self) -> list[dict[str, Any]]:
         return [*self._tools.schemas(), *self._own.schemas()]

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from minimal_agents._internal import json_text
+from minimal_agents.llm.history import OBSERVATION, is_task
 from minimal_agents.registry import ToolSource
 from minimal_agents.run import Message
 
@@ -57,7 +58,7 @@ class ContextBudget:
             return messages
 
         system = [message for message in messages if message["role"] == "system"]
-        task = max((i for i, turn in enumerate(turns) if turn[0]["role"] == "user"), default=None)
+        task = max((i for i, turn in enumerate(turns) if is_task(turn[0])), default=None)
         if task is None:
             raise ValueError("There is no user message, so no task to keep. Add one to the messages.")
         reminder = self._reminder() if self._reminder else ""
@@ -76,7 +77,7 @@ class ContextBudget:
         elif len(kept) == len(work):  # the rest of the room goes to the conversation before this task
             history = [turn for turn in turns[:task] if turn[0]["role"] != "system"]
             history = newest_that_fit(history, room - sum(map(estimate_tokens, kept)))
-            while history and history[0][0]["role"] != "user":  # some providers want the user to speak first
+            while history and not is_task(history[0][0]):  # some providers want the user to speak first
                 del history[0]
             system += [message for turn in history for message in turn]
         return [*system, reminded, *(message for turn in kept for message in turn)]
@@ -86,7 +87,7 @@ def split_turns(messages: list[Message]) -> list[Turn]:
     """A turn is one message, with the results of its calls. It is sent whole or not at all."""
     turns: list[Turn] = []
     for message in messages:
-        if message["role"] == "tool" and turns:
+        if message["role"] in ("tool", "user") and not is_task(message) and turns:
             turns[-1].append(message)
         else:
             turns.append([message])
@@ -119,7 +120,9 @@ def _cut(result: Message, chars: int) -> Message:
     content = result["content"] if isinstance(result["content"], str) else json_text.dumps(result["content"])
     if len(content) <= chars + 2 * len(_CUT):  # cutting would save less than saying so costs
         return result
-    return result | {"content": json_text.dumps({"cut": _CUT, "beginning": content[:chars]})}
+    label = OBSERVATION if content.startswith(OBSERVATION) else ""
+    cut = {"cut": _CUT, "beginning": content.removeprefix(label)[:chars]}
+    return result | {"content": label + json_text.dumps(cut)}
 
 
 def with_text(message: Message, text: str) -> Message:

@@ -1,13 +1,16 @@
 """What the tools really returned in a run, filed under the names by which it can be cited."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, Self
+from urllib.parse import unquote
 
 from minimal_agents import Run, ToolCall
 from minimal_agents._internal import json_text
-from minimal_agents.toolkits.ranking import split_passages
+from minimal_agents.toolkits.documents import PAGE
+from minimal_agents.toolkits.passages import split_passages
 
 MEMORY_TOOLS = ("note", "recall")  # they only repeat what was returned before, or what the model wrote
 _LONGEST_PIECE = 400
@@ -23,6 +26,7 @@ class Evidence:
     step: int
     call: ToolCall
     first_line: int | None = None
+    page: int | None = None  # of a document, where the text begins
 
     def lines(self, first: int, last: int) -> "Evidence | None":
         """The part that lies within these lines, if any does."""
@@ -30,18 +34,48 @@ class Evidence:
             return None
         start = max(first, self.first_line)
         lines = self.text.split("\n")[start - self.first_line : max(0, last + 1 - self.first_line)]
-        return replace(self, text="\n".join(lines), first_line=start) if lines else None
+        page = self.page_after(self.text.split("\n")[: start - self.first_line])
+        return replace(self, text="\n".join(lines), first_line=start, page=page) if lines else None
+
+    def page_after(self, lines: list[str]) -> int | None:
+        """The page that its first lines lead up to."""
+        marks = PAGE.findall("\n".join(lines))
+        return int(marks[-1]) if marks else self.page
 
 
-def evidence_of(run: Run) -> list[Evidence]:
+class Dossier(list[Evidence]):
+    """A run's evidence in order, with an index so that a long run is no slower to look things up in."""
+
+    def __init__(self) -> None:
+        self.by_source: dict[str, list[Evidence]] = defaultdict(list)
+        self._steps = self._results = 0  # how far the run has been read
+
+    def catch_up(self, run: Run) -> Self:
+        """Read the results that have come since last time."""
+        for number, step in enumerate(run.steps[self._steps :], self._steps + 1):
+            done = self._results if number == self._steps + 1 else 0
+            for call, result in zip(step.calls[done:], step.results[done:], strict=False):
+                if result.ok and call.name not in MEMORY_TOOLS:
+                    data = json_text.loads(result.content)["data"]  # plain JSON, as in a saved run
+                    for each in _in_result(data, number, call):
+                        self.append(each)
+                        self.by_source[spelling(each.source)].append(each)
+        if run.steps:
+            self._steps, self._results = len(run.steps) - 1, len(run.steps[-1].results)
+        return self
+
+
+def evidence_of(run: Run) -> Dossier:
     """From the steps, which hold every result whole, and not from what the model was last shown."""
-    found: list[Evidence] = []
-    for number, step in enumerate(run.steps, 1):
-        for call, result in zip(step.calls, step.results, strict=False):
-            if result.ok and call.name not in MEMORY_TOOLS:
-                data = json_text.loads(result.content)["data"]  # plain JSON, as in a saved run
-                found += _in_result(data, number, call)
-    return found
+    return Dossier().catch_up(run)
+
+
+def spelling(source: str) -> str:
+    """One spelling for a page, and for a file."""
+    if re.match("https?://", source):
+        # A fragment names a place in the same page.
+        return unquote(source.partition("#")[0]).removesuffix("/")
+    return source.replace("\\", "/").removeprefix("./").removesuffix("/")
 
 
 def _in_result(data: Any, step: int, call: ToolCall) -> Iterator[Evidence]:
@@ -52,7 +86,7 @@ def _in_result(data: Any, step: int, call: ToolCall) -> Iterator[Evidence]:
                     yield Evidence("page", address, as_words(text), step, call)
         case "read_lines", {"path": str(path), "start_line": int(first), "content": str(numbered)}:
             text = re.sub(r"(?m)^\d+: ", "", numbered.removesuffix("\n"))
-            yield Evidence("file", path, text, step, call, first)
+            yield Evidence("file", path, text, step, call, first, data.get("page"))
         case "read", {"path": str(path), "content": str(text)}:
             from_the_top = str(call.arguments.get("offset", 0)) == "0"
             yield Evidence("file", path, text.removesuffix("\n"), step, call, 1 if from_the_top else None)

@@ -4,6 +4,7 @@ import difflib
 import itertools
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import quote
@@ -14,7 +15,7 @@ from minimal_agents._internal.files import write_whole
 from minimal_agents._internal.secrets import redact
 from minimal_agents.assistant.agent import notes_of
 from minimal_agents.assistant.citations import MEANINGS, Citation, check, check_citations, evidence_for, holds
-from minimal_agents.assistant.evidence import Evidence, evidence_of, pieces_of
+from minimal_agents.assistant.evidence import Dossier, Evidence, evidence_of, pieces_of
 from minimal_agents.toolkits.ranking import Index
 
 _VERSION = "<!-- minimal-agents-report, version 1 -->"
@@ -72,7 +73,7 @@ def _marked(answer: str, citations: list[Citation]) -> str:
     return paragraphs(text + escape(answer[position:]))
 
 
-def _entry(number: int, citation: Citation, evidence: list[Evidence]) -> str:
+def _entry(number: int, citation: Citation, evidence: Dossier) -> str:
     if citation.supported:
         heading = f"Found at step {citation.step}, in {_origin(citation, evidence)}"
     else:
@@ -87,7 +88,7 @@ def _entry(number: int, citation: Citation, evidence: list[Evidence]) -> str:
     return entry
 
 
-def _nearest(citation: Citation, evidence: list[Evidence]) -> tuple[str, str] | None:
+def _nearest(citation: Citation, evidence: Dossier) -> tuple[str, str] | None:
     """The source's real words, by which a reader can tell a rewording from an invention."""
     if citation.verdict not in ("misquoted", "wrong_line", "no_quote") or not citation.quote.strip():
         return None
@@ -100,7 +101,7 @@ def _nearest(citation: Citation, evidence: list[Evidence]) -> tuple[str, str] | 
     return pieces[texts.index(alike[0])] if alike else None
 
 
-def _origin(citation: Citation, evidence: list[Evidence]) -> str:
+def _origin(citation: Citation, evidence: Dossier) -> str:
     cited, file = evidence_for(citation.source, evidence)
     read = [each for each in cited if each.kind != "snippet"]
     origin = next(each for each in read if each.step == citation.step and holds(each.text, citation.quote))
@@ -108,19 +109,34 @@ def _origin(citation: Citation, evidence: list[Evidence]) -> str:
         arguments = redact(json_text.dumps(origin.call.arguments))[1:-1]
         arguments = arguments if len(arguments) <= 200 else f"{arguments[:200]}..."
         return one_line(f"the result of {origin.source}({arguments})")
+    page = f", page {number}" if (number := _page_of(citation.quote, origin)) else ""
     if origin.kind == "page" and re.match("https?://", origin.source):  # only what was read gets a link
-        return link(origin.source)
+        return link(origin.source) + page
     if file and origin.first_line is not None:  # lines were cited
         last = origin.first_line + origin.text.count("\n")
-        return one_line(f"{origin.source}:{origin.first_line}" + (f"-{last}" if "\n" in origin.text else ""))
-    return one_line(origin.source)
+        return (
+            one_line(f"{origin.source}:{origin.first_line}" + (f"-{last}" if "\n" in origin.text else ""))
+            + page
+        )
+    return one_line(origin.source) + page
+
+
+def _page_of(quote: str, origin: Evidence) -> int | None:
+    """In a document, the page on which the quote ends."""
+    lines = origin.text.split("\n")
+    end = bisect_left(range(len(lines)), True, key=lambda count: holds("\n".join(lines[:count]), quote))
+    return origin.page_after(lines[:end])
 
 
 def save_report(run: Run, folder: str | os.PathLike[str], remarks: Iterable[str] = ()) -> tuple[Path, Path]:
     """Write report.md and run.json, or report-2.md and run-2.json and so on. Returns the two paths."""
     report, saved = _claim_names(Path(folder))
-    run.save(saved)  # first, since the report can be made again from it
-    write_whole(report, format_report(run, remarks).encode())
+    try:
+        run.save(saved)  # first, since the report can be made again from it
+        write_whole(report, format_report(run, remarks).encode())
+    except OSError:
+        report.unlink()  # still empty
+        raise
     return report, saved
 
 

@@ -16,8 +16,8 @@ from pydantic import ValidationError
 from minimal_agents import Tool, ToolError, ToolResult
 from minimal_agents._internal import json_text
 from minimal_agents._internal.background import wait_for
-from minimal_agents._internal.validation import bad_arguments
-from minimal_agents.bridges import legal_names
+from minimal_agents._internal.validation import bad_arguments, with_items
+from minimal_agents.bridges import described, legal_names
 from minimal_agents.registry import ToolSource, may_have_side_effects
 
 __all__ = ["LangChainToolkit", "to_langchain"]
@@ -96,7 +96,13 @@ class LangChainToolkit:
                 raise ToolError(str(error)) from None
 
         is_read_only = tool.name in self._read_only or (tool.metadata or {}).get("side_effects") is False
-        return Tool(name, tool.description, parameters, call, side_effects=not is_read_only)
+        return Tool(
+            name,
+            described(tool.name, tool.description),
+            with_items(parameters),
+            call,
+            side_effects=not is_read_only,
+        )
 
 
 def _is_async_only(tool: BaseTool) -> bool:

@@ -4,6 +4,7 @@ from typing import Any
 
 from minimal_agents._internal import json_text
 from minimal_agents._internal.console import shorten, visible, write
+from minimal_agents._internal.secrets import split_unfinished
 from minimal_agents.run import Event, Run
 
 _MARGIN = 8
@@ -18,6 +19,7 @@ class LiveTrace:
     def __init__(self, *, max_chars: int = 400) -> None:
         self._max_chars = max_chars
         self._said = ""  # the model's text so far in this turn
+        self._held = ""  # its end, while that may be the start of a key
 
     def __call__(self, event: Event) -> None:
         if event.kind == "text":
@@ -43,13 +45,14 @@ class LiveTrace:
         if not self._said:
             write("model".ljust(_MARGIN), "cyan")
         self._said += piece
-        write(_indent(visible(piece)))
+        safe, self._held = split_unfinished(self._held + piece)
+        write(_indent(visible(safe)))
 
     def end_line(self) -> str:
         """End a line of the model's text, if one is open, as it is after Ctrl-C. Return that text."""
-        said, self._said = self._said, ""
+        said, held, self._said, self._held = self._said, self._held, "", ""
         if said:
-            write("\n")
+            write(_indent(visible(held)) + "\n")
         return said
 
     def _cut(self, text: str) -> str:

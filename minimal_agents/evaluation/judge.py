@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from minimal_agents import Tool, ToolCall, ToolError, Usage
 from minimal_agents._internal import json_text
-from minimal_agents._internal.validation import decode_nested
+from minimal_agents._internal.validation import as_meant
 from minimal_agents.evaluation.cases import Case, accepted
 
 Verdict = Literal["right", "wrong_tool", "wrong_arguments", "missed_call", "needless_call", "failed"]
@@ -58,7 +58,7 @@ def _wrong_argument(case: Case, call: ToolCall, tool: Tool) -> str:
         return str(error).rpartition(" Parameters:")[0] or str(error)
     except Exception as error:  # from a validator that came with the tool
         return f"{type(error).__name__}: {error}"
-    sent = decode_nested(call.arguments, tool.parameters)
+    sent = as_meant(call.arguments, tool.parameters, tool.parameters)
     for name, label in case.arguments.items():
         schema = tool.parameters.get("properties", {}).get(name)
         default = schema.get("default") if isinstance(schema, dict) else None

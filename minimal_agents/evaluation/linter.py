@@ -1,6 +1,6 @@
 """Finds the faults in a tool set that show without asking any model."""
 
-import itertools
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -11,6 +11,7 @@ from minimal_agents._internal.console import visible
 from minimal_agents.toolkits.ranking import terms
 
 _SHARED_WORDS, _SHARED_LETTERS = 0.8, 0.85
+_RECENT, _CLOSEST = 50, 3  # a word that more tools have than the first says little
 _LOW, _HIGH = {"minimum", "exclusiveMinimum"}, {"maximum", "exclusiveMaximum"}
 
 
@@ -39,17 +40,26 @@ def lint(tools: Sequence[Tool]) -> list[Finding]:
         findings += _parameters(tool.name, tool.parameters)
         for name, definition in tool.parameters.get("$defs", {}).items():
             findings += _parameters(f"{tool.name}.{name}", definition)
-    for one, other in itertools.combinations(tools, 2):
-        if _alike(one.description, other.description):
-            advice = f"the description is nearly that of {one.name}. Say what sets them apart."
-            findings.append(Finding(other.name, "similar_descriptions", advice))
+    for one, other in _look_alikes(tools):
+        advice = f"the description is nearly that of {one.name}. Say what sets them apart."
+        findings.append(Finding(other.name, "similar_descriptions", advice))
     return list(dict.fromkeys(findings))
 
 
-def _alike(one: str, other: str) -> bool:
-    words, other_words = set(terms(one)), set(terms(other))
-    if not words or not other_words:
-        return False
+def _look_alikes(tools: Sequence[Tool]) -> Iterator[tuple[Tool, Tool]]:
+    """Trying every pair is slow. So each tool is tried against the few earlier ones that share most words."""
+    words = [set(terms(tool.description)) for tool in tools]
+    holders: dict[str, list[int]] = defaultdict(list)
+    for number, tool in enumerate(tools):
+        shared = Counter(each for word in sorted(words[number]) for each in holders[word][-_RECENT:])
+        for earlier, _ in sorted(shared.most_common(_CLOSEST)):
+            if _alike(tools[earlier].description, tool.description, words[earlier], words[number]):
+                yield tools[earlier], tool
+        for word in words[number]:
+            holders[word].append(number)
+
+
+def _alike(one: str, other: str, words: set[str], other_words: set[str]) -> bool:
     if 2 * len(words & other_words) >= _SHARED_WORDS * (len(words) + len(other_words)):
         return True
     letters = SequenceMatcher(None, one.lower(), other.lower())

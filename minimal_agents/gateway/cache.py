@@ -1,4 +1,4 @@
-"""The cache: a result is reused for `cache_ttl` seconds. Failures and side effects never are."""
+"""The cache: a result is reused for `cache_ttl` seconds. A failure never is, and a write ends reuse."""
 
 import json
 import os
@@ -18,6 +18,8 @@ from minimal_agents import ToolResult
 from minimal_agents._internal import json_text
 from minimal_agents.gateway.policy import Call, Clock, Proceed
 
+_LAST_WRITE = "last write"  # its entry is part of every key, so a write puts all earlier results out of reach
+
 
 class Store(Protocol):
     """Keeps a result's JSON text, and the time at which it was fetched."""
@@ -36,8 +38,15 @@ class Caching:
 
     def __call__(self, call: Call, proceed: Proceed) -> ToolResult:
         """Equal calls at the same moment would all miss, so one goes ahead and the rest wait for it."""
-        if not call.policy.cache_ttl or call.side_effects:
+        if call.side_effects:
+            try:
+                return proceed()
+            finally:  # even a failed write may have changed what any read would say
+                self._store.put(_LAST_WRITE, f'"{os.urandom(8).hex()}"', self._clock.now())
+        if not call.policy.cache_ttl:
             return proceed()
+        if last_write := self._store.get(_LAST_WRITE):
+            call.key += last_write[0]
         fresh = wants_fresh(call)
         flight, mine = (call.key, fresh), Future[ToolResult]()
         with self._lock:

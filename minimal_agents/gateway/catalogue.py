@@ -31,8 +31,9 @@ class Offer:
         return self.providers[self.first.name].credentials or {}
 
     def schema(self) -> dict[str, Any]:
-        parameters = without_parameters(self.first.parameters, self.hidden)
-        return replace(self.first, name=self.name, parameters=parameters).schema()
+        schema = replace(self.first, name=self.name).schema()
+        schema["function"]["parameters"] = without_parameters(self.first.parameters, self.hidden)
+        return schema
 
     def validate(self, values: dict[str, Any]) -> None:
         """Raise ToolError if the arguments are bad, listing only the parameters that the model sees."""

@@ -1,6 +1,5 @@
 """Getting an answer from a service that may fail: several providers, several tries, and a time limit."""
 
-import math
 import queue
 import random
 import threading
@@ -57,7 +56,7 @@ def retry(call: Call, policy: Policy, clock: Clock, attempt: Proceed) -> ToolRes
 
 
 def within(seconds: float | None, call: Call, attempt: Proceed) -> ToolResult:
-    if seconds is None or seconds == math.inf:
+    if seconds is None or seconds > threading.TIMEOUT_MAX:
         return attempt()
     outcome: queue.SimpleQueue[ToolResult | BaseException] = queue.SimpleQueue()
 

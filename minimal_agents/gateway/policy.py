@@ -1,5 +1,6 @@
 """What every policy works with: a tool's settings, the call on its way through, and the clock."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -47,6 +48,8 @@ class Policy:
                 raise ValueError(f"{name} is {value!r}. Give a number that is 0 or more.")
             if is_per_caller and "*" not in value:
                 raise ValueError(f'{name} must say what other callers get. Add "*": 0, or a larger number.')
+        if math.inf in (self.retries, self.backoff, self.rate_window):
+            raise ValueError("retries, backoff and rate_window cannot be endless. Give a number, such as 5.")
         if 0 in (self.timeout, self.rate_window):
             raise ValueError("timeout and rate_window must be more than 0. For no timeout, use math.inf.")
 

@@ -3,7 +3,8 @@
 from typing import Any
 
 from minimal_agents.llm.backend import Backend, OnText
-from minimal_agents.llm.repair import ProseOnly, UsedIds, repair
+from minimal_agents.llm.prose import ProseOnly
+from minimal_agents.llm.repair import repair
 from minimal_agents.run import Message, Reply
 
 
@@ -38,7 +39,6 @@ class HelloAgentsLLM:
         elif not hasattr(backend, "complete"):
             raise TypeError("backend= takes a backend. Wrap a list of turns: ScriptedLLMBackend(turns).")
         self._backend = backend
-        self._used_ids = UsedIds()
 
     def chat(
         self,
@@ -51,6 +51,6 @@ class HelloAgentsLLM:
         tools = tools or []
         prose = ProseOnly(on_text or (lambda piece: None), expect_calls=bool(tools))
         raw = self._backend.complete(messages, tools, prose.feed)
-        reply = repair(raw, self._used_ids.of(messages), tools)
+        reply = repair(raw, messages, tools)
         prose.show(reply.text)  # all of it, if none was streamed
         return reply

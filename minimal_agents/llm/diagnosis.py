@@ -44,7 +44,12 @@ _CAUSES: list[tuple[str, tuple[int, ...], str, str, bool]] = [
     ),
     ("", (407,), "The proxy wants a login.", "Put it in HTTPS_PROXY, or turn the proxy off.", False),
     # Qwen calls its per-minute limit a quota, so this row must come before the next.
-    (r"throttling\.|token-limit|allocated quota", (), *_RATE_LIMIT, True),
+    (
+        r"throttling\.|token-limit|allocated quota|rate.limit reached|exceed.{0,60}rate limit",
+        (),
+        *_RATE_LIMIT,
+        True,
+    ),
     (
         r"insufficient[ _](balance|quota|credit|funds)|exceeded_current_quota|arrearage|credit.balance"
         r"|余额|欠费",
@@ -58,6 +63,20 @@ _CAUSES: list[tuple[str, tuple[int, ...], str, str, bool]] = [
         (401,),
         "The provider refused the API key.",
         "Copy the key into LLM_API_KEY again, and check that it belongs to the provider in LLM_BASE_URL.",
+        False,
+    ),
+    (
+        r"/v1/responses|responses api",
+        (),
+        "This model takes tools only through the Responses API, and the course speaks Chat Completions.",
+        'Set LLM_EXTRA_BODY={"reasoning_effort": "none"} if the provider offers that, or use another model.',
+        False,
+    ),
+    (
+        r"max_tokens.{0,120}max_completion_tokens",
+        (),
+        'This model does not take "max_tokens".',
+        'In LLM_EXTRA_BODY, write "max_completion_tokens" in its place.',
         False,
     ),
     (
@@ -84,7 +103,9 @@ _CAUSES: list[tuple[str, tuple[int, ...], str, str, bool]] = [
         False,
     ),
     (
-        r"context[ _](length|size|window)|too many tokens|prompt is too long",
+        r"context[ _](length|size|window)|too many (input )?tokens|range of input length|model token limit"
+        r"|(prompt|input|messages?) (is |are )?too (long|large)|max\w* (allowed )?(prompt|input) length"
+        r"|(input|prompt).{0,40}(tokens?|length).{0,40}exceed|reduce the length|超长|(长度|上下文).{0,10}超",
         (413,),
         "The conversation is too long for this model.",
         "Start a new one, or shorten the history or the tools' results.",

@@ -121,7 +121,8 @@ def _checked_key(key: str) -> str:
 
 def _trim_url(url: str) -> str:
     """The SDK adds /chat/completions itself. Nothing else is added or removed: not all end in /v1."""
-    return url.strip().rstrip("/").removesuffix("/chat/completions")
+    address, mark, query = url.strip().partition("?")
+    return address.rstrip("/").removesuffix("/chat/completions") + mark + query
 
 
 def _checked_url(url: str) -> str:

@@ -41,9 +41,8 @@ def check_request(body: Any) -> None:
     _require(body.get("stream") or not body.get("stream_options"), "'stream_options' needs stream=True.")
 
 
-def check_reasoning(messages: list[dict[str, Any]], replies: list[dict[str, Any]]) -> None:
-    """Where one of our `replies` came with reasoning beside its calls, it must come back with it."""
-    ours = {call.get("id"): (reply, call) for reply in replies for call in reply.get("tool_calls", ())}
+def check_reasoning(messages: list[dict[str, Any]], ours: dict[str, tuple[Any, Any]]) -> None:
+    """Reasoning that came beside calls must come back. `ours` has each call that we sent, after its reply."""
     for index, message in enumerate(messages):
         for call in message.get("tool_calls") or ():
             reply, original = ours.get(call["id"], ({}, {}))

@@ -24,7 +24,7 @@ class OfflineModel(StandIn):
     def __init__(self, turns: Script) -> None:
         self._script = ScriptedLLMBackend(map(self._note_fault, turns_of(turns)))
         self._fault = ""
-        self._replies: list[Message] = []
+        self._sent: dict[str, tuple[Message, Any]] = {}
         self._lock = threading.Lock()
         self._call_numbers = itertools.count(1)
         self.requests: list[dict[str, Any]] = []
@@ -41,7 +41,7 @@ class OfflineModel(StandIn):
         try:
             body = read_request(request.body)
             with self._lock:
-                check_reasoning(body["messages"], self._replies)
+                check_reasoning(body["messages"], self._sent)
                 self.requests.append(body)
                 return self._respond(body)
         except (BadRequest, LLMError) as error:
@@ -53,7 +53,7 @@ class OfflineModel(StandIn):
             return INSTEAD_OF_A_REPLY[self._fault]
         if self._fault in IN_THE_MESSAGE:
             IN_THE_MESSAGE[self._fault](reply)
-        self._replies.append(reply.message)
+        self._sent |= {call.get("id"): (reply.message, call) for call in reply.message.get("tool_calls", ())}
         if not body.get("stream"):
             if self._fault in IN_THE_STREAM:
                 raise LLMError(f"The fault {self._fault} happens only in a stream. Ask with stream=True.")

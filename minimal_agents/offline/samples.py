@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from minimal_agents._internal.loopback import Response
 from minimal_agents.offline.search import Page
-from minimal_agents.toolkits.ranking import Index
+from minimal_agents.toolkits.ranking import Index, terms
 
 # A few invented papers, in the shapes of arXiv and of OpenAlex. None exists, and each title says so.
 
@@ -153,13 +153,22 @@ _PLACES = [  # a small namesake comes before its city, as it can in the real ser
            "FR", 2_000_000, (48.85, 2.35), (18.0, 60, 10.0, 1)),
 ]
 # fmt: on
+_OTHER_NAMES = {
+    "Texas": ["TX", "USA"],
+    "England": ["UK"],
+    "Zhejiang": ["浙江省"],
+    "Guangdong": ["广东省"],
+    "Île-de-France": ["Ile-de-France"],
+}
 
 
 def geocoding(query: dict[str, str]) -> Response:
     is_chinese, results = query.get("language") == "zh", []
+    wanted, *area = [terms(part) for part in query.get("name", "").split(",")]
     for place in _PLACES:
         name, region, country = place.zh if is_chinese else place.en
-        if name.lower() == query.get("name", "").lower():
+        areas = [region, country, place.country_code, *_OTHER_NAMES.get(place.en[1], ())]
+        if terms(name) == wanted and (not area or area[0] in map(terms, areas)):
             found = {
                 "name": name,
                 "latitude": place.position[0],

@@ -142,7 +142,7 @@ _PARAMETERS = {
     "type": "object",
     "properties": {
         "query": {"type": "string", "pattern": r"\S", "description": "What to search for."},
-        "max_results": {"type": "integer", "minimum": 1, "maximum": 20, "default": 5},
+        "max_results": {"type": "integer", "minimum": 5, "maximum": 20, "default": 5},  # Tavily's bounds
     },
     "required": ["query"],
     "additionalProperties": False,

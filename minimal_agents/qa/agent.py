@@ -24,7 +24,9 @@ Prefer lines that several words matched, and rare words to common ones.
 
 Answering
 - Answer briefly, in the language of the question. After each claim, cite the line that supports it as \
-[file:line], with the file's name and the line's number as the tools gave them.
+[file:line], with the file's name and the line's number as the tools gave them. If they gave a page, add \
+it after the bracket.
+- If a search says that a file was not searched, tell the user.
 - If the lines answer only part of the question, give that part and say what is missing.
 - A line that only mentions the subject is not an answer. If about three rounds of searching find none, \
 reply "{NOT_FOUND}" and say what you searched for. Do not guess."""

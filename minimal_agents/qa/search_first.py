@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from itertools import chain
 
 from minimal_agents._internal.settings import localized
+from minimal_agents.llm.history import is_task
 from minimal_agents.run import Message
+from minimal_agents.toolkits.documents import PAGE
 from minimal_agents.toolkits.files import FileTools
 from minimal_agents.toolkits.ranking import Index, terms
 
@@ -72,13 +74,14 @@ class Line:
     number: int
     text: str
     under: str
+    page: int | None = None
 
     @property
     def searched(self) -> str:
         return f"{self.file} {self.under} {self.text}"
 
     def __str__(self) -> str:
-        return f"[{self.file}:{self.number}] {self.text}"
+        return f"[{self.file}:{self.number}] {f'(page {self.page}) ' if self.page else ''}{self.text}"
 
 
 class SearchFirst:
@@ -90,9 +93,10 @@ class SearchFirst:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self._files = FileTools(folder)
         self.found: list[Line] = []  # for the latest question, best first
+        self.unread: list[str] = []  # each file that the latest search could not read, and why
 
     def __call__(self, messages: list[Message]) -> list[Message]:
-        last = max(index for index, message in enumerate(messages) if message["role"] == "user")
+        last = max(index for index, message in enumerate(messages) if is_task(message))
         question = messages[last]["content"]
         if last == len(messages) - 1:  # else the agent is in mid-run, and this search has been made
             self.found = self.search(question)
@@ -110,7 +114,8 @@ class SearchFirst:
         """The lines that share most with the question, counting a rare word for more than a common one."""
         wanted = set(_words(question))
         maybe = re.compile("|".join(map(re.escape, wanted)) or "$^", re.IGNORECASE)  # a quick first sieve
-        everything = chain.from_iterable(_in_context(*file) for file in self._files.texts())
+        self.unread = []
+        everything = chain.from_iterable(_in_context(*file) for file in self._files.texts(self.unread))
         lines = [line for line in everything if maybe.search(line.searched)]
         ranked = Index([line.searched for line in lines], _words).rank(question)
         # A heading is short, so it scores well, but the answer is usually beneath it.
@@ -148,8 +153,11 @@ def _words(text: str) -> list[str]:
 def _in_context(file: str, lines: Iterable[str]) -> Iterator[Line]:
     """A line such as "- 9 to 5" means nothing without the heading above it."""
     headings: dict[int, str] = {}  # by depth
-    label = previous = ""
+    label, previous, page = "", "", None
     for number, text in enumerate(map(str.strip, lines), 1):
+        if mark := PAGE.match(text):
+            page = int(mark[1])
+            continue
         depth = len(text) - len(text.lstrip("#"))
         if depth:
             headings = {level: heading for level, heading in headings.items() if level < depth}
@@ -159,7 +167,7 @@ def _in_context(file: str, lines: Iterable[str]) -> Iterator[Line]:
         runs_on = previous if text[:1].islower() and previous[-1:] not in ".!?:" else ""
         under = " > ".join(filter(None, [*headings.values(), label, runs_on]))[-200:]
         for piece in _PIECE.findall(text):
-            yield Line(file, number, piece.strip(), under)
+            yield Line(file, number, piece.strip(), under, page)
         if depth:
             headings[depth] = text.lstrip("# ")
         label, previous = text if is_label else label, text

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from minimal_agents._internal import json_text
 from minimal_agents.agent import MinimalAgent
+from minimal_agents.llm.history import OBSERVATION, REMINDER
 from minimal_agents.react.parser import Preview, read_reply
 from minimal_agents.run import Message, Reply, Run
 from minimal_agents.tool import ToolCall, ToolResult
@@ -46,7 +47,7 @@ class ReActAgent(MinimalAgent):
     _ask = ask  # students' own copies of lesson 2 show it by this name
 
     def report(self, call: ToolCall, result: ToolResult) -> Message:
-        return {"role": "user", "content": f"Observation: {result.content}"}
+        return {"role": "user", "content": f"{OBSERVATION}{result.content}"}
 
 
 @dataclass
@@ -63,4 +64,4 @@ class TextReply(Reply):
     def messages(self) -> list[Message]:
         if self.calls or self.final is not None:
             return [self.message]
-        return [self.message, {"role": "user", "content": f"I found no Action and no Final.\n{_FORMAT}"}]
+        return [self.message, {"role": "user", "content": f"{REMINDER}\n{_FORMAT}"}]

@@ -6,7 +6,7 @@ from string import ascii_letters
 from typing import Any
 
 from minimal_agents._internal import json_text
-from minimal_agents.llm.repair import GrowingText
+from minimal_agents.llm.prose import GrowingText
 from minimal_agents.tool import ToolCall
 
 # A label may be bold, and its colon full-width: "**Action**：".
@@ -21,6 +21,12 @@ _NO_ACTION = re.compile(
 )
 # What stands before an action's opening bracket, past any code fence.
 _HEAD = re.compile(r"\s*(?:```\w*\s*)?(?P<head>[^\n(（\[{]*)")
+# The ReAct paper's way to answer, which models have learnt: "Action: Finish[the answer]".
+_FINISH = re.compile(
+    r"(?P<name>finish|final[ _]?answer|final) *[\[(（【](?P<answer>.*?)[\])）】][.。]?\s*"
+    r"(?=^\W*Observation|\Z)",
+    re.IGNORECASE | re.DOTALL | re.MULTILINE,
+)
 _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]*")
 
 
@@ -47,10 +53,18 @@ def read_reply(text: str, tools: dict[str, dict[str, Any]], call_id: str) -> Par
                 return ParsedReply(text[:before].strip())
         elif _NO_ACTION.match(text, start) or _AT_LINE_START.match(text[start:].lstrip()):
             declined = True
+        elif (finish := _FINISH.match(text, start)) and finish["name"] not in tools:
+            answer = finish["answer"].strip()
+            return ParsedReply(text[: finish.end()].strip(), answer=_read_answer(answer) or None)
         else:
             call, end = _read_action(text, start, tools, call_id)
             return ParsedReply(text[:end].strip(), call)
     return ParsedReply(text.strip())
+
+
+def _read_answer(text: str) -> str:
+    text = re.sub(r"^answer *= *", "", text)
+    return str(_read_value(text, "string")) if _QUOTED.fullmatch(text) else text
 
 
 def _first_label(text: str, tools: dict[str, Any]) -> re.Match[str] | None:
@@ -112,16 +126,13 @@ def _for_show(pieces: list[str]) -> dict[str, Any]:
 class Preview(GrowingText):
     """Shows a reply as it arrives, but holds back from the first action on: what follows may be invented."""
 
-    _received = ""
-
-    def feed(self, piece: str) -> None:
-        text = self._received = self._received + piece
+    def settled(self, text: str) -> str:
         labels = [pattern.search(text) for pattern in (_AT_LINE_START, _ANYWHERE)]
         risky = [
             label.start() for label in labels if label and not label["label"].lower().startswith("final")
         ]
         # The last word waits too, since it may turn out to be a label.
-        self.show((text[: min(risky)] if risky else text.rstrip(ascii_letters)).strip())
+        return (text[: min(risky)] if risky else text.rstrip(ascii_letters)).strip()
 
     def finish(self, parsed: ParsedReply) -> None:
         """Show the rest of what is kept."""

@@ -23,7 +23,7 @@ _MINUTE, _HOUR, _DAY = 60, 3_600, 86_400
 # Each timeout is a little over the tool's own, whose message says more. A wait over max_wait is not made.
 _POLICIES = {
     "search": Policy(timeout=20, retries=2, max_wait=10, cache_ttl=_HOUR),
-    "visit": Policy(timeout=30, retries=1, max_wait=10, cache_ttl=6 * _HOUR),
+    "visit": Policy(timeout=50, retries=1, max_wait=10, cache_ttl=6 * _HOUR),
     "scholar": Policy(timeout=30, retries=1, max_wait=10, cache_ttl=_DAY),
     "weather": Policy(timeout=50, retries=2, max_wait=10, cache_ttl=10 * _MINUTE),
     "calc": Policy(),

@@ -12,7 +12,6 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import Annotated, Any, TypeVar, cast
-from urllib.parse import quote_plus
 
 import httpx2
 from pydantic import Field
@@ -46,14 +45,15 @@ def fetch(
     *,
     proxy: str | None,
     transport: httpx2.AsyncBaseTransport | None = None,
-    wants_body: Callable[[httpx2.Response], bool] = lambda response: True,
+    most_bytes: Callable[[httpx2.Response], int] = lambda response: MOST_BYTES,
 ) -> Reply:
     """Send `request`, and follow no redirect. `who` names the other end in errors."""
     request.headers.update(_HEADERS)
+    request.headers.setdefault("Accept", "*/*")  # SearXNG and arXiv take a request without it for a bot
     request.extensions["timeout"] = {"connect": _CONNECT_SECONDS}
     # The library's own messages are left out, because they may quote a header or a URL with a key in it.
     try:
-        return within(seconds, _exchange(who, request, transport or _transport(proxy), wants_body))
+        return within(seconds, _exchange(who, request, transport or _transport(proxy), most_bytes))
     except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
         if "certificate" in str(error).lower():
             raise ToolError(f"The certificate of {who} could not be verified. Use another source.") from None
@@ -80,15 +80,15 @@ async def _exchange(
     who: str,
     request: httpx2.Request,
     transport: httpx2.AsyncBaseTransport,
-    wants_body: Callable[[httpx2.Response], bool],
+    most_bytes: Callable[[httpx2.Response], int],
 ) -> Reply:
     async with transport, aclosing(await transport.handle_async_request(request)) as response:
         body = bytearray()
-        if wants_body(response):
+        if most := most_bytes(response):
             async for piece in response.aiter_bytes():  # unpacked already, and at most 1 MiB at a time
                 body += piece
-                if len(body) > MOST_BYTES:
-                    raise ToolError(f"{who} sent over {MOST_BYTES // 10**6} MB. Use another source.")
+                if len(body) > most:
+                    raise ToolError(f"{who} sent over {most // 10**6} MB. Use another source.")
         return Reply(response.status_code, response.headers, bytes(body))
 
 
@@ -143,8 +143,7 @@ class Service:
             raise ValueError(f"The address of {name} must begin with http:// or https://, with no password.")
         if key is not None and (key == "your-key-here" or not re.fullmatch(r"[!-~]+", key)):
             raise ValueError(f"The {name} key is empty, the sample value, or has a stray character.")
-        for spelling in (key, quote_plus(key)) if key else ():
-            remember(spelling)
+        remember(key or "")
         self._name, self._url, self._diagnose = name, httpx2.URL(url), diagnose
 
     def ask(self, method: str, read: Callable[[bytes], _T], **options: Any) -> _T:

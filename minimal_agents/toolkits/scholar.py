@@ -143,6 +143,8 @@ def _complaint(entries: list[ElementTree.Element]) -> str | None:
 
 
 def _arxiv_cause(reply: Reply) -> Cause | None:
+    if reply.status == 406:  # its other way to say "too fast"
+        return LIMITED
     try:
         complaint = _complaint(_entries(reply.body)) if reply.status == 400 else None
     except (ValueError, ElementTree.ParseError):

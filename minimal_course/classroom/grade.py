@@ -23,9 +23,6 @@ from minimal_course.workspace import Workspace
 _DUE = "what is due, such as 3, 4.1 or chapter-5/bind (default: all)"
 due_flag = flag("--homework", dest="names", nargs="+", action="extend", default=[], help=_DUE)
 seed_flag = flag("--seed", default="1", help="decides everyone's data (default: 1)")
-memory_flag = flag(
-    "--memory", metavar="MB", type=positive, default=1024, help="for each answer (default: 1024)"
-)
 
 
 @flag("folder", metavar="DIR", help="holds a folder or a zip for each student")
@@ -33,7 +30,7 @@ memory_flag = flag(
 @flag("--jobs", metavar="N", type=positive, help="students at a time (default: all cores)")
 @due_flag
 @seed_flag
-@memory_flag
+@flag("--memory", metavar="MB", type=positive, default=1024, help="for each answer (default: 1024)")
 def grade_command(folder: str, out: str, names: list[str], seed: str, memory: int, jobs: int | None) -> int:
     workspace, target, chosen = Workspace.find(), Path(out), language()
     due = workspace.select_all(names)
@@ -102,7 +99,9 @@ def grades_csv(due: list[Homework], results: list[Result]) -> bytes:
     writer = csv.writer(table, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(["student", *(homework.id for homework in due), "total"])
     for result in results:
-        writer.writerow([not_a_formula(result.student), *(m.points for m in result.marks), result.total])
+        writer.writerow(
+            [not_a_formula(visible(result.student)), *(m.points for m in result.marks), result.total]
+        )
     return table.getvalue().encode("utf-8-sig")  # without the BOM, Excel reads Chinese names as ANSI
 
 

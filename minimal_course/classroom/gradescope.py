@@ -10,11 +10,11 @@ from typing import Any
 from minimal_agents._internal.console import say, visible
 from minimal_agents._internal.files import write_whole
 from minimal_agents.course.homework import CourseError, language
-from minimal_course.classroom.grade import due_flag, memory_flag, seed_flag
+from minimal_course.classroom.grade import due_flag, seed_flag
 from minimal_course.classroom.marking import Mark, Marker, Result
 from minimal_course.commands.init import without_solutions
 from minimal_course.grader import grade
-from minimal_course.terminal import flag
+from minimal_course.terminal import flag, positive
 from minimal_course.workspace import Workspace
 
 _SCRIPTS = ("setup.sh", "run_autograder")
@@ -23,7 +23,7 @@ _SCRIPTS = ("setup.sh", "run_autograder")
 @flag("--out", metavar="FILE", default="autograder.zip", help="default: %(default)s")
 @due_flag
 @seed_flag
-@memory_flag
+@flag("--memory", metavar="MB", type=positive, default=512, help="for each answer (default: 512)")
 def gradescope_command(names: list[str], out: str, seed: str, memory: int) -> int:
     workspace, target = Workspace.find(), Path(out)
     due = workspace.select_all(names)

@@ -13,15 +13,13 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import psutil
-
 from minimal_agents._internal.files import write_whole
 from minimal_agents._internal.settings import CHECKOUT, read_settings
 from minimal_agents.course.homework import CourseError, Homework
 from minimal_agents.toolkits.find_browser import SETTING as BROWSER_SETTING
 from minimal_course.classroom.submissions import Answer, Finder
 from minimal_course.contents import PACKAGES
-from minimal_course.grader import Grader, Score
+from minimal_course.grader import Grader, Score, no_room
 from minimal_course.workspace import Workspace
 
 # A Grader for other people's code. docs/grading.md says how far this goes: it is not a sandbox.
@@ -33,8 +31,6 @@ _NEEDED = (
     "PROGRAMFILES(X86) MINIMAL_AGENTS_OFFLINE MINIMAL_AGENTS_LANG PYTEST_DISABLE_PLUGIN_AUTOLOAD "
     "PYDANTIC_DISABLE_PLUGINS"
 ).split()
-_FOR_A_BROWSER = 1024  # MB, on top of the limit
-_LOOK_EVERY = 0.1  # seconds
 
 
 class LimitedGrader(Grader):
@@ -49,60 +45,23 @@ class LimitedGrader(Grader):
     _creation_flags = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 
     def __init__(self, imports: Iterable[str], memory: int) -> None:
-        self._memory = memory
-        self._over = 0  # the limit that the last answer passed, if it did
-        self._seen: set[psutil.Process] = set()
         super().__init__(imports if self._forks else ())
-        self._process = psutil.Process(self._child.pid)
+        self._memory = memory
 
     def grade_source(self, homework: Homework, source: bytes, seed: str) -> Score:
         answer = self._scratch / homework.template.name
-        answer.write_bytes(source)
-        self._over, ended = 0, threading.Event()
-        limit = self._memory + (_FOR_A_BROWSER if homework.needs_browser else 0)
-        watcher = threading.Thread(target=self._watch, args=(limit, ended))
-        watcher.start()
         try:
-            score = self.grade(homework, answer, seed)
-            if score.reason and self._over:
-                return score._replace(reason=f"Its libraries alone need over {limit} MB. Raise --memory.")
-            return score
+            answer.write_bytes(source)
+            return self.grade(homework, answer, seed)
+        except OSError as error:
+            return Score(homework, seed, {}, no_room(error))
         finally:
-            ended.set()
-            watcher.join()
             self._stop_descendants()
             if not self._forks:
                 self.kill()
                 self._child.wait()
             shutil.rmtree(self._scratch, ignore_errors=True)  # nothing is left for the next student
             self._scratch.mkdir(mode=0o700, exist_ok=True)
-
-    def kill(self) -> None:
-        self._stop_descendants()
-        super().kill()
-
-    def _watch(self, limit: int, ended: threading.Event) -> None:
-        while not ended.wait(_LOOK_EVERY):
-            running = self._descendants() + ([] if self._forks else [self._process])
-            if sum(map(_own_memory, running)) > limit * 2**20:
-                self._over = limit
-                self._stop_descendants() if self._forks else self.kill()
-
-    def _descendants(self) -> list[psutil.Process]:
-        with suppress(psutil.Error):
-            self._seen = self._seen | set(self._process.children(recursive=True))
-        return list(self._seen)  # remembered, since one whose parent has ended is no longer a descendant
-
-    def _stop_descendants(self) -> None:
-        for process in self._descendants():
-            with suppress(psutil.Error):
-                process.kill()
-        self._seen = set()
-
-    def _cause_of_death(self, homework: Homework, answer: Path, code: int) -> str:
-        if self._over:
-            return f"Your code hit the memory limit of {self._over} MB. Does a list or text grow without end?"
-        return super()._cause_of_death(homework, answer, code)
 
     def _environment(self) -> dict[str, str]:
         kept = {name: value for name, value in super()._environment().items() if name.upper() in _NEEDED}
@@ -112,15 +71,6 @@ class LimitedGrader(Grader):
             "PYTHON_DOTENV_DISABLED": "1",
             "PYTHONHASHSEED": "0",  # the order of a set must not change a mark
         }
-
-
-def _own_memory(process: psutil.Process) -> int:
-    """In bytes, without the libraries that it shares with others, where the system tells them apart."""
-    try:
-        memory = process.memory_info()
-    except psutil.Error:
-        return 0
-    return int(memory.rss - getattr(memory, "shared", 0))
 
 
 # What `grade` has done so far in a folder, so that it can resume. docs/formats.md describes the file.

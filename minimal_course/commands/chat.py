@@ -1,6 +1,7 @@
 """`chat`: a conversation with an agent that has your tools."""
 
 import io
+import os
 import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -13,6 +14,8 @@ from minimal_agents.display import LiveTrace, show
 from minimal_agents.llm import small
 from minimal_agents.llm.provider import find_provider
 from minimal_agents.qa import SYSTEM_PROMPT, SearchFirst
+from minimal_agents.toolkits.files.search import unread_text
+from minimal_course.commands import ollama
 from minimal_course.commands.tools import gather_tools, mcp_flag, yes_flag
 from minimal_course.terminal import command, flag
 
@@ -21,7 +24,7 @@ _HELP = "/save FILE saves the conversation, /new starts afresh, /exit leaves. Ct
 
 
 @flag("--tools", metavar="FILE", action="append", default=[], help="a Python file of tools")
-@flag("--files", metavar="DIR", help="answer from the text files in this folder")
+@flag("--files", metavar="DIR", help="answer from the text, PDF and Word files in this folder")
 @flag("--search-first", action="store_true", help="with --files: code searches, as for the small model")
 @mcp_flag
 @flag("--web", action="store_true", help="add the research tools, behind the gateway")
@@ -55,6 +58,8 @@ def chat_command(
         gathered = gather_tools(tools, files, mcp, web, yes, cleanup, max_repeats=2 if is_small else 0)
         names = ", ".join(gathered.names()) or ("none" if search else "none (add some with --tools FILE)")
         say(visible(f"Model: {provider.model} at {provider.host}\nTools: {names}"), "bold")
+        if caution := ollama.warning(ollama.context_of(provider)):
+            say(caution, "yellow")
         if search:
             say(
                 localized(
@@ -99,6 +104,7 @@ class Chat:
         self._trace = LiveTrace()
         self._run = run  # the latest, whose messages are the whole conversation
         self._tokens = 0
+        self._unread: list[str] = []  # the files that the user has been told of
         self.failed = False
 
     def handle(self, line: str) -> None:
@@ -107,7 +113,7 @@ class Chat:
             self._run = None
             say("Started afresh.", "dim")
         elif word == "/save" and rest.strip():
-            self._save(Path(rest.strip().strip("\"'")).expanduser())
+            self._save(Path(os.path.expanduser(rest.strip().strip("\"'"))))
         elif word.startswith("/") and word[1:].isalpha():  # a path, with its second slash, is a message
             say(_HELP, "dim")
         elif line:
@@ -137,18 +143,25 @@ class Chat:
             self._trace(event)
         if event.kind == "answer" and isinstance(search := self._agent.trim_messages, SearchFirst):
             say(visible(f"source  {search.cite(event.run.task, event.text)}"), "green")
+            if search.unread and search.unread != self._unread:
+                say(visible(localized("Not searched: ", "未能搜索：") + unread_text(search.unread)), "yellow")
+            self._unread = search.unread
 
     def _save(self, path: Path) -> None:
         if self._run is None:
             say("There is nothing to save yet.", "yellow")
-        elif path.exists():
+        elif os.path.lexists(path):
             say(f"{path} exists already. Choose another name.", "yellow")
         else:
             try:
                 self._run.save(path)
                 say(f"Saved. See its last exchange with: {command(f'trace {path}')}", "dim")
-            except OSError as error:
-                say(f"Could not write {path}: {error.strerror}. Choose another place.", "red")
+            except (OSError, ValueError, RecursionError) as error:
+                cause = getattr(error, "strerror", error)
+                say(
+                    visible(f"Could not write {path}: {cause}. The conversation is kept: try another place."),
+                    "red",
+                )
 
 
 # `trace`: show a saved run.

@@ -1,11 +1,13 @@
 """`doctor`: tries the real model one step at a time, so that a failure points to one cause."""
 
 import difflib
+import io
 import os
 import textwrap
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import redirect_stderr, suppress
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
 import openai
@@ -26,21 +28,28 @@ from minimal_agents.llm import small
 from minimal_agents.llm.diagnosis import no_answer
 from minimal_agents.llm.openai_backend import make_client
 from minimal_agents.llm.provider import find_provider
+from minimal_agents.offline import connect
 from minimal_agents.run import Message
+from minimal_course.commands import ollama
 from minimal_course.terminal import command
 
 _NAMES = ("LLM_MODEL_ID", "LLM_API_KEY", "LLM_BASE_URL", "LLM_EXTRA_BODY", "LLM_STREAM", "LLM_TIMEOUT")
+_NOT_WITH_LANGCHAIN = (
+    "This model works with our agent but not through LangChain, which chapters 4 to 7 use. For those, "
+    "turn its thinking off in LLM_EXTRA_BODY, name another model, or set MINIMAL_AGENTS_OFFLINE=1."
+)
 _GREETING = [{"role": "user", "content": "Say hello in one short sentence."}]
 
 
 def doctor_command() -> int:
     doctor = Doctor()
-    # Each of the first three is needed by all that follow. The last two stand alone.
+    # Each of the first three is needed by all that follow. The next two stand alone.
     passed = (
         _step("settings", doctor.settings)
         and _step("connection", doctor.connection)
         and _step("plain reply", doctor.plain_reply)
         and all([_step("tool call", doctor.tool_call), _step("streaming", doctor.streaming)])
+        and (not find_spec("langchain_openai") or _step("LangChain", doctor.langchain))
     )
     say(
         f"\nAll is well. Try: {command('chat')}" if passed else f"\nMend that, then run: {command('doctor')}",
@@ -102,8 +111,7 @@ class Doctor:
             raise LLMError(f"{error}\nThe closest names in its list: {', '.join(closest)}") from None
         if not reply.text.strip():
             reply.require_whole()
-            raise LLMError("The reply was empty. Check that LLM_MODEL_ID names a chat model.")
-        return fit(visible(reply.text), 70)
+        return f"{fit(visible(reply.text), 70)}\n{ollama.warning(ollama.context_of(self._provider))}".strip()
 
     def tool_call(self) -> str:
         seen = try_a_tool_call(HelloAgentsLLM())
@@ -117,6 +125,29 @@ class Doctor:
             raise LLMError("The stream held no text. Leave LLM_STREAM off, and use chat with --no-stream.")
         seen = f"text came in {len(pieces)} piece(s)"
         return f"{seen}; {try_a_tool_call(llm)}" if self._tools_work else seen
+
+    def langchain(self) -> str:
+        """ChatOpenAI drops the reasoning that some providers need back, so it can fail where we do not."""
+        from langchain_core.messages import BaseMessage, HumanMessage, ToolMessage
+        from langchain_openai import ChatOpenAI
+
+        with redirect_stderr(io.StringIO()), connect(()) as endpoint:  # as a lesson does, without the notice
+            model = ChatOpenAI(**endpoint, max_retries=0, timeout=self._provider.timeout).bind_tools(
+                [get_weather]
+            )
+            messages: list[BaseMessage] = [HumanMessage("What is the weather in Paris?")]
+            try:
+                reply = model.invoke(messages)
+                results = [ToolMessage("Sunny", tool_call_id=call["id"]) for call in reply.tool_calls]
+                if results:
+                    model.invoke([*messages, reply, *results])
+            except Exception as error:
+                raise LLMError(f"{fit(visible(str(error)), 300)}\n{_NOT_WITH_LANGCHAIN}") from None
+        return (
+            "a call and its result went through ChatOpenAI"
+            if results
+            else "ChatOpenAI got a reply, but no call"
+        )
 
 
 def _notes_on(path: Path | None) -> list[str]:

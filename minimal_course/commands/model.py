@@ -36,7 +36,7 @@ def model_command(source: str | None, off: bool, serve: bool, port: int | None) 
         return _switch_off()
     require("local", *small.LIBRARIES)
     if source is not None:
-        name = _prepare(Path(source).expanduser())
+        name = _prepare(Path(os.path.expanduser(source)))
     else:
         name = (serve and small.remembered()) or _fetch()
     if serve:

@@ -2,12 +2,18 @@
 
 import os
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from minimal_agents import HelloAgentsLLM, LLMError, Run, StepLimitError
 from minimal_agents._internal.console import say, visible
-from minimal_agents.assistant import BudgetError, ResearchAssistant, check_citations, save_report
+from minimal_agents.assistant import (
+    BudgetError,
+    ResearchAssistant,
+    check_citations,
+    format_report,
+    save_report,
+)
 from minimal_agents.assistant.agent import BUDGET, MAX_STEPS
 from minimal_agents.assistant.citations import MEANINGS
 from minimal_agents.assistant.evidence import MEMORY_TOOLS
@@ -15,9 +21,10 @@ from minimal_agents.assistant.report import distinct, verdict_of
 from minimal_agents.course.homework import CourseError
 from minimal_agents.display import LiveTrace
 from minimal_agents.llm import small
-from minimal_agents.llm.provider import has_real_model
+from minimal_agents.llm.provider import find_provider, has_real_model
 from minimal_agents.offline import connect, needs_larger_model
 from minimal_agents.offline.switch import how_to_get_a_model
+from minimal_course.commands import ollama
 from minimal_course.commands.tools import gather_tools, mcp_flag, yes_flag
 from minimal_course.scripts.researcher import known_question, outside_the_script, researcher
 from minimal_course.terminal import command, flag, offline_flag, quoted
@@ -32,7 +39,7 @@ _SAMPLE_SEARCH = (
 
 
 @flag("question", metavar="QUESTION")
-@flag("--files", metavar="DIR", help="also search the text files in this folder")
+@flag("--files", metavar="DIR", help="also search the text, PDF and Word files in this folder")
 @mcp_flag
 @flag("--out", metavar="DIR", help="where to write the report and the saved run")
 @flag("--budget", metavar="TOKENS", type=int, help="the most to send in one request")
@@ -63,18 +70,22 @@ def research_command(
         tools = gather_tools([], files, mcp, True, yes, cleanup, reserved=MEMORY_TOOLS, max_repeats=2)
         remarks = [] if live else [_SCRIPTED]
         remarks += [_SAMPLE_SEARCH] if tools.searches_samples else []
-        folder = _writable(Path(out or "research-results").expanduser())
+        folder = _writable(Path(os.path.expanduser(out or "research-results")))
 
         trace = LiveTrace(max_chars=200)
+        context = ollama.context_of(find_provider()) if live else None
+        if caution := ollama.warning(context):
+            say(caution, "yellow")
         if budget is None:
             budget = _SMALL_BUDGET if small.chosen() else BUDGET
+            budget = min(budget, context * 3 // 4) if context else budget
         max_steps = max_steps or cleanup.enter_context(needs_larger_model(MAX_STEPS))
         assistant = ResearchAssistant(llm, tools, budget=budget, max_steps=max_steps, on_event=trace)
         code, stopped = _research(assistant, question.strip())
         if (run := assistant.last_run) is None:  # Ctrl-C came before it began
             return code
         # Before the servers are closed, which can be slow enough to earn a second Ctrl-C.
-        paths = save_report(run, folder, [stopped, *remarks] if stopped else remarks)
+        paths = _save(run, folder, [stopped, *remarks] if stopped else remarks)
         trace.end_line()
     _sum_up(run, stopped, remarks, *paths)
     return code
@@ -95,6 +106,20 @@ def _research(assistant: ResearchAssistant, question: str) -> tuple[int, str]:
     except Exception as error:  # such as a closed pipe. The steps so far were paid for.
         return 2, f"It stopped on {type(error).__name__}: {error}"
     return (0 if citations and all(citation.supported for citation in citations) else 1), ""
+
+
+def _save(run: Run, folder: Path, remarks: list[str]) -> tuple[Path, Path]:
+    """The run was paid for. If `folder` will not take it, the temporary folder may, and the screen will."""
+    try:
+        return save_report(run, folder, remarks)
+    except OSError as error:
+        problem = f"Could not write in {folder}: {error.strerror}."
+    with suppress(OSError):
+        paths = save_report(run, tempfile.mkdtemp(prefix="research-"), remarks)
+        say(visible(f"\n{problem} Move the files below out of the temporary folder."), "yellow")
+        return paths
+    say(visible(f"\n{format_report(run, remarks)}"))
+    raise CourseError(f"{problem} The report is above: copy it, then free some space.")
 
 
 def _sum_up(run: Run, stopped: str, remarks: list[str], report: Path, saved: Path) -> None:

@@ -73,13 +73,16 @@ class Contents:
             title = f"{homework.number} {homework.title[self.language]}"
             entries += self._entry(homework.brief(self.language), title)
         heading = title_of(lesson) if lesson else ""
-        return {re.sub(r"^(Chapter |第 ?)(\d+)( ?章)?[.:：\s]*", r"\2. ", heading) or str(chapter): entries}
+        return {
+            re.sub(r"^(Chapter |第 ?)(\d+)( ?章)?[.:：\s]*", r"\2. ", escape(heading, quote=False))
+            or str(chapter): entries
+        }
 
     def _entry(self, source: Path, title: str = "") -> Nav:
         if not source.exists():
             return []
         self.pages[self.address(source)] = source
-        return [{title or title_of(source): f"{self.address(source)}.md"}]
+        return [{escape(title or title_of(source), quote=False): f"{self.address(source)}.md"}]
 
     def address(self, source: Path) -> str:
         """Where the page for a file or folder is, without its ending."""
@@ -215,7 +218,8 @@ class _Page:
             "" if twin in body else f'<div class="twin"><a href="{twin}" lang="{other}">{label}</a></div>'
         )
         title = title_of(source) if source.suffix in (".md", ".ipynb") else name
-        return f"---\ntitle: {json.dumps(title, ensure_ascii=False)}\n---\n\n{switch}\n\n{body}\n"
+        title = json.dumps(escape(title, quote=False), ensure_ascii=False)
+        return f"---\ntitle: {title}\n---\n\n{switch}\n\n{body}\n"
 
     def _listing(self, path: Path, level: int) -> str:
         homework = next((hw for hw in self._workspace.homework if hw.template == path), None)

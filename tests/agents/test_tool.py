@@ -56,7 +56,7 @@ def test_schema_comes_from_annotations_and_docstring():
         "type": "function",
         "function": {
             "name": "forecast",
-            "description": "Get a forecast.\n\nIt covers a week at most.",
+            "description": "Get a forecast.\n\nIt covers a week at most.\n\nReturns:\n    The forecast.",
             "parameters": {
                 "type": "object",
                 "properties": {
@@ -74,7 +74,7 @@ def test_schema_comes_from_annotations_and_docstring():
     "docstring",
     [
         "查天气。\n\n参数:\n    city: 城市名：英文",
-        "查天气。\n\n参数：\n    city：城市名：英文\n\n返回：\n    天气",
+        "查天气。\n\n参数：\n    city：城市名：英文",
         "查天气。\n\nArgs：\n    city（str）：城市名：英文",
         "查天气。\n\n:param city: 城市名：英文",
         "查天气。\n\nParameters\n----------\ncity : str\n    城市名：英文",

@@ -1,5 +1,13 @@
 import dataclasses
+import errno
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from minimal_course.grader import Grader, grade
@@ -176,3 +184,36 @@ def test_a_shared_grader_tells_two_test_files_of_one_name_apart(course, solve):
     solve(first)
     with Grader() as grader:
         assert [grader.grade(homework).points for homework in (first, second, first)] == [3, 0, 3]
+
+
+def test_check_limits_memory(homework, monkeypatch):
+    monkeypatch.setattr(Grader, "_memory", 200)
+    score = graded(homework, in_greet("kept = b'x' * 400_000_000; __import__('time').sleep(5)"))
+    assert "memory limit of 200 MB" in score.problems["test_greets"]
+
+
+def test_a_full_disk_gives_no_mark(homework, monkeypatch):
+    def full(**options):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("tempfile.TemporaryFile", full)
+    score = graded(homework, in_greet("raise OSError(28, 'No space left on device')"))
+    assert (score.points, "Free some disk space" in score.reason) == (None, True)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows itself ends a closed console's processes")
+def test_closing_the_terminal_stops_what_an_answer_started(homework, tmp_path):
+    pid = tmp_path / "pid"
+    sleeper = "__import__('subprocess').Popen([sys.executable, '-c', 'import time; time.sleep(60)'])"
+    homework.template.write_bytes(
+        in_greet(f"p = {sleeper}; os.symlink(str(p.pid), {str(pid)!r}); p.wait()").encode()
+    )
+    with subprocess.Popen([sys.executable, "-m", "minimal_agents", "check", homework.number]) as check:
+        while not pid.is_symlink() and check.poll() is None:
+            time.sleep(0.05)
+        started = psutil.Process(int(os.readlink(pid)))
+        check.send_signal(signal.SIGHUP)
+    assert check.returncode == 128 + signal.SIGHUP
+    with suppress(psutil.NoSuchProcess, psutil.TimeoutExpired):
+        started.wait(0.5)
+    assert not started.is_running() or started.status() == psutil.STATUS_ZOMBIE

@@ -48,7 +48,10 @@ def data_of(result: types.CallToolResult, hide: Callable[[str], str]) -> Any:
         is_wrapper = (
             isinstance(structured, dict) and list(structured) == ["result"] and values != [structured]
         )
-        return structured["result"] if is_wrapper else structured
+        data = structured["result"] if is_wrapper else structured
+        if more := [text for text in texts if not _repeats(text, structured)]:
+            return (data if isinstance(data, dict) else {"result": data}) | {"other_text": "\n".join(more)}
+        return data
     if len(values) < 2:
         return values[0] if values else None
     return "\n".join(texts) if values == texts else values
@@ -74,6 +77,16 @@ def _base64_of(block: types.ContentBlock) -> str:
     if isinstance(block, types.EmbeddedResource):
         return getattr(block.resource, "blob", "")
     return getattr(block, "data", "")
+
+
+def _repeats(text: str, structured: Any) -> bool:
+    """Whether the text is only the structured content again: all of it, one field, or one item of a field."""
+    fields = list(structured.values()) if isinstance(structured, dict) else [structured]
+    parts = [structured, "", *fields, *(item for each in fields if isinstance(each, list) for item in each)]
+    with suppress(ValueError):
+        if json_text.loads_loosely(text) in parts:
+            return True
+    return text in parts
 
 
 def _repeats_bytes(structured: Any, blocks: list[types.ContentBlock]) -> bool:

@@ -13,7 +13,7 @@ _SKIPPED = {".git", ".venv", "node_modules", "__pycache__", ".ipynb_checkpoints"
 
 class Root:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
-        self._as_given = Path(os.path.abspath(Path(folder).expanduser()))
+        self._as_given = Path(os.path.abspath(os.path.expanduser(folder)))
         self.path = self._as_given.resolve()
         if not self.path.is_dir():
             raise NotADirectoryError(f"{folder} is not a folder. Give the folder that holds your files.")

@@ -13,8 +13,9 @@ from functools import partial
 from typing import Any, AnyStr
 
 from minimal_agents import ToolError
+from minimal_agents.toolkits.documents import Unreadable, is_document
 from minimal_agents.toolkits.files.root import Root
-from minimal_agents.toolkits.files.text import BLOCK, NotText, lines_of, text_blocks
+from minimal_agents.toolkits.files.text import BLOCK, lines_of, text_blocks
 
 # Finds the lines that match a model's pattern, without letting the pattern hang the program.
 
@@ -110,7 +111,7 @@ def _size(node: Any) -> int:
 # Searching by content and by name. Both count every match, and list one page of them.
 
 MOST_LINES, MOST_FILES, MOST_NAMES = 500, 50, 200
-_MOST_NAME_CHARS = 10_000
+_MOST_NAME_CHARS, _MOST_UNREAD = 10_000, 10
 _LONE_CR, _NOT_ASCII = re.compile(rb"\r(?!\n)"), re.compile(rb"[\x80-\xff]")
 
 
@@ -125,8 +126,8 @@ def grep(files: Iterable[tuple[str, str]], pattern: Pattern, skip: int) -> dict[
                 count += 1
                 if total + count > skip and listed + len(numbers) < MOST_LINES and len(results) < MOST_FILES:
                     numbers.append(number)
-        except (NotText, OSError):
-            skipped.append(name)
+        except (Unreadable, OSError) as error:
+            skipped.append(why_unread(name, error))
             continue
         total += count
         listed += len(numbers)
@@ -136,8 +137,19 @@ def grep(files: Iterable[tuple[str, str]], pattern: Pattern, skip: int) -> dict[
             results.append({"file": name, "match_count": count, "line_numbers": numbers})
     found = {"total_matches": total, "files_matched": files_matched, "results": results}
     if skipped:
-        found["not_searched"] = f"{len(skipped)} binary or unreadable file(s), such as {skipped[0]}"
+        found["not_searched"] = unread_text(skipped)
     return found | _page(skip, listed, total, "matching lines")
+
+
+def why_unread(name: str, error: Exception) -> str:
+    cause = f"could not be opened ({error.strerror})" if isinstance(error, OSError) else str(error)
+    return f"{name} {cause.partition('. ')[0]}"
+
+
+def unread_text(reasons: list[str]) -> str:
+    """Documents come first: nobody expects a picture to be searched."""
+    named = sorted(reasons, key=lambda reason: "is a binary file" in reason)[:_MOST_UNREAD]
+    return f"{len(reasons)} file(s): {'; '.join(named)}{'; ...' if reasons[len(named) :] else ''}"
 
 
 def _matches_in(path: str, pattern: Pattern) -> Iterator[int]:
@@ -158,7 +170,7 @@ def _matches_in(path: str, pattern: Pattern) -> Iterator[int]:
 
 def _is_plain_utf8(data: bytes) -> bool:
     """A quick test for UTF-8 in which every line ends in "\\n". If in doubt, it says no."""
-    if b"\0" in data or (b"\r" in data and _LONE_CR.search(data)):
+    if b"\0" in data or is_document(data[:64]) or (b"\r" in data and _LONE_CR.search(data)):
         return False
     first = None if data.isascii() else _NOT_ASCII.search(data)
     try:

@@ -4,18 +4,26 @@ import io
 import os
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from minimal_agents import ToolError
 from minimal_agents._internal.files import encoding_of, write_whole
+from minimal_agents.toolkits.documents import (
+    MOST_BYTES,
+    PAGE,
+    SUFFIXES,
+    Unreadable,
+    document_text,
+    is_document,
+)
 
 BLOCK = 1 << 20  # characters
 _HEAD = 1 << 20  # bytes, which decide the encoding
 
 
-class NotText(Exception):
-    """The file is binary."""
+_BINARY = "is a binary file, not text. Use another file"
 
 
 def text_blocks(file: BinaryIO) -> Iterator[str]:
@@ -23,12 +31,20 @@ def text_blocks(file: BinaryIO) -> Iterator[str]:
 
     Only CR, LF and CRLF end a line, as in an editor. str.splitlines would also cut at form feeds and U+2028.
     """
-    if (encoding := encoding_of(file.read(_HEAD))) is None:
-        raise NotText
+    if _is_document(file.name, head := file.read(_HEAD)):
+        yield document_text(head + file.read(MOST_BYTES)).replace("\r", " ")
+        return
+    if (encoding := encoding_of(head)) is None:
+        raise Unreadable(_BINARY)
     file.seek(0)
     with io.TextIOWrapper(file, encoding, "replace") as text:
         while block := text.read(BLOCK):
             yield block + text.readline()
+
+
+def _is_document(name: str, start: bytes) -> bool:
+    """A zip is opened only if its name says Word, or a folder of them would be slow to search."""
+    return start.startswith(b"%PDF-") or (name.lower().endswith(SUFFIXES) and is_document(start))
 
 
 def lines_of(block: str) -> list[str]:
@@ -57,8 +73,12 @@ def read(blocks: Iterable[str], offset: int) -> dict[str, Any]:
 def read_lines(blocks: Iterable[str], start: int, end: int) -> dict[str, Any]:
     if not 1 <= start <= end:
         raise ToolError(f"Lines {start} to {end} are no range. Use 1 <= start_line <= end_line.")
-    content, last, note = "", start, None
-    for number, offset, line in _lines_from(blocks, start):
+    content, last, note, page = "", start, None, {}
+    blocks = iter(blocks)
+    first = next(blocks, "")  # a document is one block
+    for number, offset, line in _lines_from(chain([first] if first else [], blocks), start):
+        if number == start and first.startswith("## Page 1\n"):
+            page = {"page": int(PAGE.findall(first, 0, offset + len(line))[-1])}
         entry = f"{number}: {line}\n"
         if content and len(content) + len(entry) > MOST_CHARS:
             note = f"Cut at {MOST_CHARS} characters. For more, use read_lines with start_line={number}."
@@ -68,7 +88,7 @@ def read_lines(blocks: Iterable[str], start: int, end: int) -> dict[str, Any]:
             note = f"Line {number} was cut. For more, use read with offset={offset + MOST_CHARS}."
         if note or number == end:
             break
-    found = {"start_line": start, "end_line": last, "content": content, "truncated": bool(note)}
+    found = {"start_line": start, "end_line": last, **page, "content": content, "truncated": bool(note)}
     return found | ({"note": note} if note else {})
 
 
@@ -105,8 +125,10 @@ def replace_once(path: Path, old: str, new: str) -> int:
     if not os.access(path, os.W_OK):  # replacing it would work all the same, but its owner said no
         raise ToolError("The file is read-only, so it was not changed.")
     data = path.read_bytes()
+    if _is_document(path.name, data):
+        raise Unreadable("is a PDF or Word file, which can be read but not edited")
     if (encoding := encoding_of(data)) is None:
-        raise NotText
+        raise Unreadable(_BINARY)
     text = data.decode(encoding, "replace")
     if text.encode(encoding, "replace") != data:
         raise ToolError(

@@ -4,23 +4,24 @@ import math
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from minimal_agents import Tool, ToolError
 from minimal_agents._internal.settings import require
+from minimal_agents.toolkits.documents import Unreadable
 from minimal_agents.toolkits.files.root import Root
-from minimal_agents.toolkits.files.search import Pattern, glob, grep
-from minimal_agents.toolkits.files.text import NotText, lines_of, read, read_lines, replace_once, text_blocks
+from minimal_agents.toolkits.files.search import Pattern, glob, grep, why_unread
+from minimal_agents.toolkits.files.text import lines_of, read, read_lines, replace_once, text_blocks
 
 _Count = Annotated[int, Field(ge=0)]
 _LineNumber = Annotated[int, Field(ge=1)]
 
 
 class FileTools:
-    """Read and search the text files under `root`. `edit` is offered only with `allow_edit=True`.
+    """Read and search the text, PDF and Word files under `root`. `edit` needs `allow_edit=True`.
 
     Each method returns a dict, or raises ToolError.
     """
@@ -107,14 +108,18 @@ class FileTools:
         with self._editing, _worded(path):
             return {"path": self._root.name(file), "line": replace_once(file, old_text, new_text)}
 
-    def texts(self) -> Iterator[tuple[str, Iterator[str]]]:
-        """Each file's name and lines, for a search of your own. It is no tool. A binary file has no lines."""
-        return ((name, self._lines(name)) for name, _ in self._root.walk(self._root.path, math.inf))
+    def texts(self, unread: list[str]) -> Iterator[tuple[str, Iterator[str]]]:
+        """Each file's name and lines, for a search of your own. `unread` is told of any that has none."""
 
-    def _lines(self, path: str) -> Iterator[str]:
-        with suppress(ToolError), self._open(path) as (_, blocks):
-            for block in blocks:
-                yield from lines_of(block)
+        def lines(name: str, path: str) -> Iterator[str]:
+            try:
+                with open(path, "rb") as file:
+                    for block in text_blocks(file):
+                        yield from lines_of(block)
+            except (Unreadable, OSError) as error:
+                unread.append(why_unread(name, error))
+
+        return ((name, lines(name, path)) for name, path in self._root.walk(self._root.path, math.inf))
 
     @contextmanager
     def _open(self, path: str) -> Iterator[tuple[str, Iterator[str]]]:
@@ -127,8 +132,8 @@ class FileTools:
 def _worded(path: str) -> Iterator[None]:
     try:
         yield
-    except NotText:
-        raise ToolError(f"{path} is a binary file, not text. Use another file.") from None
+    except Unreadable as error:
+        raise ToolError(f"{path} {error}.") from None
     except OSError as error:  # its own text would give away where the root is
         raise ToolError(
             f"Could not use {path}: {error.strerror}. It may be open in another program."

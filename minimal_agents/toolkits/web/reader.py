@@ -2,18 +2,18 @@
 
 import re
 import time
-import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import httpx2
 
 from minimal_agents import Tool, ToolError
-from minimal_agents._internal.files import encoding_of
 from minimal_agents._internal.settings import require
-from minimal_agents.toolkits.http import Cause, Reply, Unreachable, clip, failure, fetch
-from minimal_agents.toolkits.ranking import choose
+from minimal_agents.toolkits import documents
+from minimal_agents.toolkits.http import MOST_BYTES, Cause, Reply, Unreachable, failure, fetch
+from minimal_agents.toolkits.passages import choose
 from minimal_agents.toolkits.web.guard import Guard, Resolver, parse, resolve
+from minimal_agents.toolkits.web.page import forwards_to, is_readable_type, read_page
 
 _MOST_REDIRECTS = 5
 _REDIRECTS = (301, 302, 303, 307, 308)
@@ -53,17 +53,21 @@ class PageReader:
             url: The whole address, such as one that a search returned.
             goal: What to find, in words that the page would use and in its language. "" reads the beginning.
         """
-        address, reply = self._download(parse(url))
-        title, text = read_page(reply.body, reply.headers.get("content-type", ""))
+        deadline = time.monotonic() + self._timeout
+        address, reply = self._download(parse(url), deadline)
+        title, text = read_page(reply.body, reply.headers.get("content-type", ""), self._timeout)
         return {"url": str(address), "title": title, **choose(text, goal, self._max_chars)}
 
-    def _download(self, url: httpx2.URL) -> tuple[httpx2.URL, Reply]:
+    def _download(self, url: httpx2.URL, deadline: float) -> tuple[httpx2.URL, Reply]:
         """Redirects are followed by hand, so that the guard sees each one."""
-        deadline = time.monotonic() + self._timeout
         for _ in range(1 + _MOST_REDIRECTS):
             reply = self._get(url, deadline)
             if 200 <= reply.status < 300:
-                return url, reply
+                target = forwards_to(reply.body)
+                if not target or (onward := parse(target, base=url)) == url:
+                    return url, reply
+                url = onward
+                continue
             if reply.status not in _REDIRECTS or "location" not in reply.headers:
                 is_transient = reply.status in (408, 429) or reply.status >= 500
                 raise failure(url.host, reply, None if is_transient else _NO_PAGE)
@@ -84,7 +88,12 @@ class PageReader:
             )
             seconds = deadline - time.monotonic()
             return fetch(
-                url.host, request, seconds, proxy=route.proxy, transport=self._transport, wants_body=_is_page
+                url.host,
+                request,
+                seconds,
+                proxy=route.proxy,
+                transport=self._transport,
+                most_bytes=_most_bytes,
             )
 
         for host in route.hosts[:-1]:
@@ -95,67 +104,9 @@ class PageReader:
         return get_from(route.hosts[-1])
 
 
-def _is_page(response: httpx2.Response) -> bool:
-    """Anything else is not even downloaded."""
-    return response.is_success and is_text_type(response.headers.get("content-type", ""))
-
-
-# Turns a page's bytes into its title and its main text, without menus, scripts and footers.
-
-_HTML_TYPES = ("text/html", "application/xhtml+xml")
-_LOOKS_LIKE_HTML = re.compile(r"<(!doctype html|html|head|body|p|div)[\s>]", re.IGNORECASE)
-_XML_DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")
-_NEVER_MAIN = ("title", "nav", "footer", "style", "script")
-# What parts each kind of element from the text after it.
-_AFTER = dict.fromkeys("p div li tr pre dd h1 h2 h3 h4".split(), "\n\n") | {"td": " ", "th": " ", "br": " "}
-_MOST_ELEMENTS = 10_000  # with more, trafilatura can take minutes, so all of the page's text is taken instead
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-
-
-def is_text_type(content_type: str) -> bool:
-    kind = _kind(content_type)
-    return not kind or kind.startswith("text/") or bool(re.fullmatch(r"application/(.+\+)?(json|xml)", kind))
-
-
-def read_page(body: bytes, content_type: str) -> tuple[str, str]:
-    """The title, and the text with a blank line after each paragraph."""
-    kind = _kind(content_type)
-    if not is_text_type(kind):
-        raise ToolError(f"That is a file of type {clip(kind, 60)}, not a page. Look for an HTML version.")
-    if (encoding := encoding_of(body)) is None:  # not the header's, which is often missing or wrong
-        raise ToolError("That is a binary file, not a page. Look for an HTML version.")
-    text = _CONTROL.sub(" ", body.decode(encoding, "replace"))
-    is_html = kind in _HTML_TYPES or (not kind and _LOOKS_LIKE_HTML.search(text[:2_000]))
-    title, text = _from_html(text) if is_html else ("", text)
-    if not text.strip():
-        raise ToolError("The page has no text. It may need JavaScript or a login. Use another page.")
-    return title, text
-
-
-def _kind(content_type: str) -> str:
-    return re.split("[;,]", content_type)[0].strip().lower()
-
-
-def _from_html(html: str) -> tuple[str, str]:
-    # Importing trafilatura warns that its own downloader lacks SOCKS. We do not use that downloader.
-    warnings.filterwarnings("ignore", "SOCKS support in urllib3")
-    import trafilatura  # slow to import, so wait until it is needed
-
-    html = _XML_DECLARATION.sub("", html)
-    # trafilatura takes a fragment for "not HTML", but a browser shows it.
-    tree = trafilatura.load_html(html if "<html" in html[:2_000].lower() else f"<html>{html}</html>")
-    if tree is None:
-        return "", ""
-    title = clip(tree.findtext(".//title") or tree.xpath("string(//h1)"), 200)
-    for element in list(tree.iter(*_NEVER_MAIN)):  # on a short page trafilatura would keep the menu
-        element.clear(keep_tail=True)
-    if tree.xpath("count(//*)") <= _MOST_ELEMENTS:
-        return title, (trafilatura.extract(tree, include_comments=False) or "").replace("\n", "\n\n")
-    return title, "".join(_all_text(tree))
-
-
-def _all_text(element: Any) -> Iterator[str]:
-    yield element.text or ""
-    for child in element:
-        yield from _all_text(child)
-        yield _AFTER.get(child.tag, "") + (child.tail or "")
+def _most_bytes(response: httpx2.Response) -> int:
+    """What is neither a page nor a document is not even downloaded."""
+    kind = response.headers.get("content-type", "")
+    if not (response.is_success and is_readable_type(kind)):
+        return 0
+    return documents.MOST_BYTES if re.search("pdf|word|octet-stream", kind) else MOST_BYTES

@@ -8,6 +8,7 @@ from support import ROOT, python
 
 from minimal_agents import Run, ToolCall, ToolResult, assistant
 from minimal_agents.assistant import check_citations, format_report, save_report
+from minimal_agents.assistant.citations import holds
 from minimal_agents.run import Step, Usage
 
 PAGE, LEAD, PAPER = "https://a.example/测试", "https://b.example/lead", "https://c.example/paper"
@@ -252,3 +253,41 @@ def test_the_docs_code_runs_and_covers_every_public_name(tmp_path):
     result = python("-c", "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), cwd=tmp_path)
     assert result.returncode == 0, result.stderr
     assert [name for name in [*assistant.__all__, *CASES] if f"`{name}" not in page] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "quote", "is_there"),
+    [
+        ("It is non-toxic at this dose.", "toxic at this dose", False),
+        ("The drink is sugar-free.", "The drink is sugar", False),
+        ("It rose by .5 percent.", "5 percent", False),
+        ("It rose by 1.5 percent.", ".5 percent", False),
+        ("It holds 10^6 litres.", "It holds 10", False),
+        ("It holds 10⁶ litres.", "It holds 10", False),
+        ("It holds 10^6 litres.", "6 litres", False),
+        ("It cost 5 million yuan.", "It cost 5", False),
+        ("Add 1/2 cup of milk.", "2 cup of milk", False),
+        ("We met at the café.", "We met at the caf", False),
+        ("这种药不适合儿童服用", "适合儿童服用", False),
+        ("共有十五个人参加", "五个人参加", False),
+        ("It is safe—but slow.", "It is safe", True),
+        ("It is safe—but slow.", "safe-but slow", True),
+        ("会议结束。5个人留下", "5个人留下", True),
+        ("They left. 5 stayed.", "5 stayed", True),
+        ("使用Python编写程序", "Python编写程序", True),
+    ],
+)
+def test_a_quote_is_whole_words_and_numbers(text, quote, is_there):
+    assert holds(text, quote) is is_there
+
+
+def test_the_report_gives_a_documents_page():
+    text = "The first page says this.\n\n## Page 5\n\nThe next one says that.\n"
+    numbered = "".join(f"{n}: {line}\n" for n, line in enumerate(text.splitlines(), 20))
+    entries = [
+        ("read_lines", {}, {"path": "a.pdf", "start_line": 20, "page": 4, "content": numbered}),
+        ("visit", {}, {"url": PAPER, "passages": ["## Page 7\nThe paper says so."]}),
+    ]
+    answer = '[a.pdf:20 "first page says"] [a.pdf:24 "next one says"]'
+    answer += f' [a.pdf, p. 1 "one says that"] [{PAPER} "paper says so"]'
+    assert re.findall(r", page (\d)", format_report(run_of(answer, entries=entries))) == list("4557")

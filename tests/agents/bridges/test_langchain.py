@@ -170,4 +170,4 @@ def test_side_effects_are_assumed_unless_denied_and_survive_a_round_trip():
 
 def test_names_are_made_legal_and_distinct():
     names = ["a.b", "a_b", "搜索", "查询", "x" * 70, "x" * 71]
-    assert legal_names(names) == ["a_b_2", "a_b", "__", "___2", "x" * 64, "x" * 59 + "_2"]
+    assert legal_names(names) == ["a_b_2", "a_b", "tool", "tool_2", "x" * 64, "x" * 59 + "_2"]

@@ -86,7 +86,10 @@ def test_a_faulty_tool_does_not_lose_the_rest(tmp_path):
 @pytest.mark.parametrize(
     ("content", "structured", "data"),
     [
-        ([text("It is 3.")], {"sum": 3}, {"sum": 3}),
+        ([text("It is 3.")], {"sum": 3}, {"sum": 3, "other_text": "It is 3."}),
+        ([text('{"sum":3}')], {"sum": 3}, {"sum": 3}),
+        ([text("a"), text("b")], {"result": ["a", "b"]}, ["a", "b"]),
+        ([text("Only part.")], {"result": [1]}, {"result": [1], "other_text": "Only part."}),
         ([text("3")], {"result": 3}, 3),
         ([text('{"result": 3}')], {"result": 3}, {"result": 3}),
         ([text('{"城市": "上海"}')], None, {"城市": "上海"}),

@@ -95,3 +95,22 @@ def test_a_bad_file_is_explained(tmp_path, data, words):
         (tmp_path / "mcp.json").write_bytes(data)
     with pytest.raises(ValueError, match=words):
         read_mcp_config(tmp_path / "mcp.json")
+
+
+def test_vs_codes_file_is_read_and_an_sse_entry_costs_only_itself(env_file):
+    folder = env_file.parent
+    (folder / ".vscode").mkdir()
+    (folder / "server.env").write_text("A=from-the-file\nB=overridden\n")
+    tiny = {
+        "command": sys.executable,
+        "args": [TINY],
+        "envFile": "${workspaceFolder}/server.env",
+        "env": {"B": "own"},
+    }
+    servers = {"old": {"type": "sse", "url": "http://127.0.0.1/sse"}, "tiny": tiny}
+    (folder / ".vscode/mcp.json").write_text(json.dumps({"servers": servers}))
+    with pytest.warns(UserWarning, match="'old' is left out"):
+        [toolkit] = read_mcp_config(folder / ".vscode/mcp.json").values()
+    with toolkit:
+        got = next(tool for tool in toolkit.tools() if tool.name == "env").invoke({})
+    assert (got["A"], got["B"]) == ("from-the-file", "own")

@@ -87,7 +87,7 @@ def test_long_results_are_cut_and_keys_hidden(capsys, monkeypatch, notebook):
     def leak():
         return "sample-0123456789 " * 300
 
-    show(scripted_agent([calls(call("leak")), {}], leak, on_event=LiveTrace()).trace("go"))
+    show(scripted_agent([calls(call("leak")), {"content": "done"}], leak, on_event=LiveTrace()).trace("go"))
     out = capsys.readouterr().out
     assert "more characters" in out
     assert "sample-" not in out + str(notebook)
@@ -113,7 +113,9 @@ def colours(notebook):
 
 
 def test_the_diagram_pairs_by_id_even_when_results_come_out_of_order(notebook):
-    run = scripted_agent([calls(call("add", "a", a=1), call("add", "b", a=2)), {}], add).trace("go")
+    run = scripted_agent(
+        [calls(call("add", "a", a=1), call("add", "b", a=2)), {"content": "done"}], add
+    ).trace("go")
     user, asked, first, second, answer = run.messages
     show([user, asked, second, first, answer])
     call_a, call_b, result_b, result_a = colours(notebook)

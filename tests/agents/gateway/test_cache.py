@@ -228,3 +228,27 @@ def test_two_processes_share_a_file_and_one_killed_in_mid_write_leaves_it_readab
         writer.kill()
     assert (store.get("ours"), store.get("theirs")) == (("kept", 1), ("shared", 1))
     assert not list(path.parent.glob("*.damaged-*"))
+
+
+def test_a_read_after_a_write_is_current_even_in_another_program(tmp_path):
+    def stock():
+        reads.append(shelf[0])
+        return shelf[0]
+
+    def sell():
+        shelf[0] -= 1
+
+    def gateway():
+        return ToolGateway(
+            registry, Policy(cache_ttl=60), cache=SQLiteCache(tmp_path / "c"), clock=ManualClock()
+        )
+
+    shelf, reads, registry = [2], [], registry_of(stock)
+    registry.register_function(sell, side_effects=True)
+    seen = [gateway().call(name).data for name in ("stock", "stock", "sell", "stock", "stock")]
+    assert (seen, reads) == ([2, 2, None, 1, 1], [2, 1])
+
+
+def test_endless_retries_are_refused_when_the_policy_is_made():
+    with pytest.raises(ValueError, match="endless"):
+        Policy(retries=float("inf"))

@@ -188,7 +188,7 @@ def test_permissions_hide_a_tool_and_refuse_it_even_when_it_is_cached():
 
 def test_a_quota_is_for_each_caller_and_bad_calls_use_none():
     gateway, clock = guarded(service("found"), quota={"alice": 2, "*": 1})
-    assert kind(gateway.call("search", {"query": 1})) == "bad_arguments"
+    assert kind(gateway.call("search", {"query": []})) == "bad_arguments"
     assert gateway.call("search").ok
     assert [as_caller("alice", gateway) for _ in range(3)] == ["ok", "ok", "quota_exceeded"]
     clock.sleep(10**6)
@@ -260,7 +260,7 @@ registry = ToolRegistry()
 registry.register_function(lambda: threading.Event().wait(), name="hang")
 registry.register_function(forever)
 turn = {"tool_calls": [{"name": "hang"}, {"name": "forever"}]}
-llm = HelloAgentsLLM(backend=ScriptedLLMBackend([turn, {}]))
+llm = HelloAgentsLLM(backend=ScriptedLLMBackend([turn, {"content": "done"}]))
 print(MinimalAgent("a", llm, ToolGateway(registry, Policy(timeout=0.01))).trace("go").steps[0].results)
 """
     assert python("-c", code, timeout=60).stdout.count("'timeout'") == 2

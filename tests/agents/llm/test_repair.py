@@ -5,8 +5,8 @@ import json
 import pytest
 from support import add, call, calls, echo_last, registry_of, scripted_agent
 
-from minimal_agents.llm.openai_backend import Assembly
-from minimal_agents.llm.repair import ProseOnly
+from minimal_agents.llm.prose import ProseOnly
+from minimal_agents.llm.response import Assembly
 
 
 def first_step(turn):
@@ -141,7 +141,7 @@ def test_pieces_find_their_call(pieces):
     assembly = Assembly(print)
     for each in pieces:
         assembly.add({"choices": [{"delta": {"tool_calls": [each]}}]})
-    assert [entry["function"] for entry in assembly.message["tool_calls"]] == [
+    assert [entry["function"] for entry in assembly.message()["tool_calls"]] == [
         {"name": "f", "arguments": '{"n": 1}'},
         {"name": "f", "arguments": '{"n": 2}'},
     ]

@@ -1,6 +1,8 @@
 import pytest
 from support import needs, python
 
+from minimal_agents import ToolError
+
 needs("mcp", "mcp")
 
 from minimal_agents.bridges.mcp import MCPConnectionError, MCPToolkit
@@ -18,7 +20,9 @@ def test_the_stand_in_searches_and_demands_its_token_with_a_proxy_set(monkeypatc
             ("云天明的童话有什么隐喻", "fairy-tales-zh"),
             ("fairy tales meaning", "fairy-tales"),
         ]:
-            (hit,) = search.invoke({"query": query, "max_results": 1})["results"]
+            hit = search.invoke({"query": query, "max_results": 5})["results"][0]
+            with pytest.raises(ToolError, match="minimum of 5"):
+                search.invoke({"query": query, "max_results": 1})
             assert hit["url"].endswith(f"/pages/{page}")
         with pytest.raises(MCPConnectionError, match="401"):
             MCPToolkit(url=endpoint["url"]).tools()

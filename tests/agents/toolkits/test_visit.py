@@ -81,7 +81,7 @@ def test_a_page_of_very_many_elements_is_read_the_plain_way(visit, monkeypatch):
 
 def test_a_heading_brings_its_paragraph(visit):
     html = page(WATER * 3).replace("</article>", f"<h2>Storage</h2><p>{STORING}</p></article>")
-    assert visit(html, "storage")["passages"] == [f"Storage\n{STORING}"]
+    assert visit(html, "storage")["passages"] == [f"## Storage\n{STORING}"]
 
 
 @pytest.mark.parametrize(
@@ -134,14 +134,14 @@ def test_untidy_pages(visit, body, kind):
 @pytest.mark.parametrize(
     ("body", "kind", "words"),
     [
-        (repeat(b"x" * 65536), "application/pdf", "application/pdf"),  # endless, so it was not downloaded
-        (b"%PDF-1.7 tea", "text/html", "binary"),
+        (repeat(b"x" * 65536), "video/mp4", "video/mp4"),  # endless, so it was not downloaded
+        (b"%PDF-1.7 tea", "text/html", "damaged"),
         (bytes(range(256)), "", "binary"),
         (repeat(b"x" * 65536), "text/plain", "over 5 MB"),
         ("<html><body><script>start()</script></body></html>", "text/html", "JavaScript"),
         ("", "text/html", "no text"),
     ],
-    ids=["pdf", "mislabelled", "bytes", "endless", "script", "empty"],
+    ids=["video", "mislabelled", "bytes", "endless", "script", "empty"],
 )
 def test_what_is_no_page(visit, body, kind, words):
     with pytest.raises(ToolError, match=words) as caught:
@@ -163,3 +163,51 @@ def test_failed_pages(visit, status, retryable):
     with pytest.raises(ToolError, match=str(status)) as caught:
         visit(page(WATER), status=status, headers={"Retry-After": "4"})
     assert (caught.value.retryable, caught.value.retry_after) == (retryable, 4)
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("10<sup>6</sup> litres", "10^6 litres"),
+        ("2<sup>n-1</sup> ways and 10<sup>-3</sup> m", "2^(n-1) ways and 10^-3 m"),
+        ("H<sub>2</sub>O, log<sub>2</sub>8 and 1011<sub>2</sub>.", "H2O, log_(2)8 and 1011_2."),
+        ("the 1<sup>st</sup> of May", "the 1st of May"),
+        ("$<del>20</del>10 a tin", "$[struck out: 20] 10 a tin"),
+    ],
+)
+@pytest.mark.parametrize("most_elements", [10_000, 0])
+def test_what_only_the_markup_says_is_spelled_out(visit, monkeypatch, html, text, most_elements):
+    monkeypatch.setattr("minimal_agents.toolkits.web.page._MOST_ELEMENTS", most_elements)
+    assert text in "".join(visit(page(WATER, f"{STORING} It says {html} on the label."))["passages"])
+
+
+def test_code_keeps_its_layout(visit):
+    code = "def pour(cup):\n    if cup.empty:\n\n        fill(cup)\npour(mine)"
+    body = f"<article><p>{WATER}</p><pre><code>{code}</code></pre><p>{STORING}</p></article>"
+    assert f"```\n{code}\n```" in visit(body, "fill")["passages"][0]
+    assert visit("def pour(cup):\n    fill(cup)", kind="text/plain")["passages"] == [
+        "def pour(cup):\n    fill(cup)"
+    ]
+
+
+def test_a_passage_comes_under_its_headings_and_its_tables_top_row(visit):
+    rows = "".join(f"<tr><td>blend{n}</td><td>{n} yuan</td></tr>" for n in range(99))
+    table = f"<table><tr><th>Tea</th><th>Old price</th></tr>{rows}</table>"
+    body = f"<article><h2>Sold out</h2><p>{WATER}</p><h3>Green</h3><p>{STORING}</p>{table}</article>"
+    [passage] = visit(body, "blend98")["passages"]
+    assert passage.startswith("## Sold out\n### Green\n| Tea | Old price |\n")
+    assert "| blend98 | 98 yuan |" in passage
+
+
+def test_a_page_that_forwards_is_followed_through_the_guard(provider):
+    def forwarding(target):
+        return Response(200, "text/html", [f"<meta content='0;URL={target}' http-equiv=Refresh>Moved."])
+
+    url = provider(
+        forwarding("/new?a=1&amp;b=2"), Response(200, "text/plain", [WATER]), forwarding("http://other.test/")
+    )
+    reader = PageReader([url.split("/")[2]], lambda host: [], public_web=False)
+    found = reader.visit(url, "")
+    assert (found["url"].endswith("/new?a=1&b=2"), found["passages"]) == (True, [WATER])
+    with pytest.raises(ToolError, match="Only a few sites"):
+        reader.visit(url, "")

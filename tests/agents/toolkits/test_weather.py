@@ -39,6 +39,7 @@ def test_the_result_names_its_place_and_its_source(weather):
     [
         *[("Beijing", 22), ("北京", 22), ("北京市", 22), ("上海市", 26), ("杭州，浙江省", 24)],
         *[("Paris, Texas", 31), ("Paris, US", 31), ("Paris, ile de france, France", 18)],
+        *[("Paris, TX", 31), ("London, UK", 14)],
     ],
 )
 def test_the_likeliest_place_is_chosen(weather, city, degrees):
@@ -46,7 +47,14 @@ def test_the_likeliest_place_is_chosen(weather, city, degrees):
 
 
 @pytest.mark.parametrize(
-    ("city", "words"), [("Nowhere", "No place"), (",", "No place"), (" ", "Give"), ("Paris, Peru", "Texas")]
+    ("city", "words"),
+    [
+        ("Nowhere", "No place"),
+        (",", "No place"),
+        (" ", "Give"),
+        ("Paris, Peru", "Texas"),
+        ("Paris, TE", "Texas"),
+    ],
 )
 def test_no_such_place(weather, city, words):
     with pytest.raises(ToolError, match=words) as caught:

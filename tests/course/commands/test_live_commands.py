@@ -5,13 +5,17 @@ import itertools
 import json
 import re
 from contextlib import ExitStack
+from urllib.parse import urlsplit
 
 import pytest
 from support import add, call, calls, echo_last, needs, registry_of
 
+from minimal_agents import Run
 from minimal_agents._internal.loopback import Response
 from minimal_agents.llm import openai_backend
+from minimal_agents.llm.provider import find_provider
 from minimal_agents.offline import OfflineModel, misbehave
+from minimal_course.commands import ollama
 
 KEY = "sk-sample-0123456789"
 TOOLS = '''
@@ -59,11 +63,14 @@ def chat(cli, course, monkeypatch):
     return chat
 
 
-def test_doctor_passes_a_working_model_in_five_steps(serve, cli):
+def test_doctor_passes_a_working_model_in_six_steps(serve, cli):
+    needs("langchain_openai", "langchain")
     model = serve(weather_script)
     code, out, err = cli("doctor")
-    assert (code, out.count(" ok  ")) == (0, 5)
-    assert [bool(request.get("stream")) for request in model.requests] == [False] * 3 + [True] * 3
+    assert (code, out.count(" ok  ")) == (0, 6)
+    assert [bool(request.get("stream")) for request in model.requests] == [False] * 3 + [True] * 3 + [
+        False
+    ] * 2
     assert KEY not in out + err
 
 
@@ -260,3 +267,33 @@ def test_chat_asks_before_a_side_effect(serve, chat, course, typed, options, run
     assert (code, (course.root / "note.txt").exists()) == (0, runs)
     assert ('{\n  "text": "milk"\n}\nRun save? [y/N]' in out) == (not options)
     assert ("saved" if runs else "denied") in model.requests[-1]["messages"][-1]["content"]
+
+
+def test_doctor_finds_a_model_that_fails_only_through_langchain(serve, cli):
+    needs("langchain_openai", "langchain")
+    thinks = misbehave("reasoning_content", weather_script)
+    serve([*[weather_script] * 6, thinks, weather_script])
+    code, out, _ = cli("doctor")
+    assert (code, out.count(" ok  ")) == (1, 5)
+    assert "chapters 4 to 7" in out
+
+
+@pytest.mark.parametrize(
+    ("loaded", "context"), [([{"name": "m:latest", "context_length": 8192}], 8192), ([], 4096)]
+)
+def test_ollamas_context_is_asked_for(provider, monkeypatch, loaded, context):
+    url = provider(Response.json({}), Response.json({"models": loaded}))
+    assert ollama.context_of(find_provider("m", "k", url)) is None
+    monkeypatch.setattr(ollama, "PORT", urlsplit(url).port)
+    assert ollama.context_of(find_provider("m", "k", url)) == context
+    assert "OLLAMA_CONTEXT_LENGTH" in ollama.warning(context)
+
+
+@pytest.mark.parametrize(
+    "name", ["x" * 5000, "a/" * 3000 + "b", "my_tools.py/chat.json", "a\0b"], ids=range(4)
+)
+def test_a_save_that_fails_keeps_the_conversation(serve, chat, name):
+    serve(echo_last)
+    code, out, _ = chat("Hello", f"/save {name}", "/save ~chat.json")
+    assert (code, "Could not write" in out) == (0, True)
+    assert Run.load("~chat.json").answer == "Hello"

@@ -1,0 +1,70 @@
+"""Keeps the messages of a request valid, whatever was passed in and whatever was trimmed away."""
+
+from collections.abc import Iterable
+
+from minimal_agents.run import Message
+
+OBSERVATION, REMINDER = "Observation: ", "I found no Action and no Final."  # how ReAct's own messages begin
+_LEFT_OUT = '{"left_out": "This result was removed to save room."}'
+
+
+def opening_messages(instructions: str | None, history: Iterable[Message], task: str) -> list[Message]:
+    if not isinstance(task, str):
+        raise TypeError(f"The task must be text, not a {type(task).__name__}. Pass messages as history=.")
+    messages = [*history, {"role": "user", "content": task}]
+    if not all(isinstance(message, dict) and "role" in message for message in messages):
+        raise TypeError('history must be a list of messages like {"role": "user", "content": "Hello"}.')
+    if not instructions:
+        return messages
+    # An earlier run's messages begin with the prompt that it had then. Today's takes its place.
+    is_earlier_run = any(message["role"] == "assistant" for message in messages)
+    if messages[0]["role"] == "system" and (is_earlier_run or messages[0].get("content") == instructions):
+        del messages[0]
+    return [{"role": "system", "content": instructions}, *messages]
+
+
+def is_task(message: Message) -> bool:
+    """Whether a person wrote it. ReAct sends its results in the user's name too."""
+    return message["role"] == "user" and not str(message.get("content")).startswith((OBSERVATION, REMINDER))
+
+
+def made_whole(trimmed: Iterable[Message], messages: list[Message]) -> list[Message]:
+    """What a trimmer kept of `messages`, with the task, a call for each result and a result for each call."""
+    askers = {call["id"]: message for message in messages for call in message.get("tool_calls") or ()}
+    turns: list[tuple[Message, dict[str, Message]]] = []  # a message, and the results of its calls by id
+    for message in trimmed:
+        if message["role"] != "tool":
+            turns.append((message, {}))
+            continue
+        call_id = message["tool_call_id"]
+        if not turns or call_id not in _ids(turns[-1][0]):
+            if call_id not in askers:
+                continue
+            turns.append((askers[call_id], {}))
+        turns[-1][1][call_id] = message
+
+    whole = []
+    for message, results in turns:
+        whole.append(message)
+        for call_id in _ids(message):
+            whole.append(
+                results.get(call_id) or {"role": "tool", "tool_call_id": call_id, "content": _LEFT_OUT}
+            )
+    return _with_task(whole, messages)
+
+
+def _ids(message: Message) -> list[str]:
+    return [call["id"] for call in message.get("tool_calls") or ()]
+
+
+def _with_task(kept: list[Message], messages: list[Message]) -> list[Message]:
+    """A trimmer may have reworded the task. It is put back only if nothing stands in its place."""
+    place = max((index for index, message in enumerate(messages) if is_task(message)), default=None)
+    if place is None:
+        return kept
+    earlier = {id(message) for message in messages[:place]}
+    if any(is_task(message) and id(message) not in earlier for message in kept):
+        return kept
+    is_later = [id(message) not in earlier and message["role"] not in ("system", "tool") for message in kept]
+    at = [*is_later, True].index(True)
+    return [*kept[:at], messages[place], *kept[at:]]
