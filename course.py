@@ -28,6 +28,8 @@ FIRST_USE = {
     "site": ["site"],
     "model": ["local"],
 }
+# On Windows on Arm, LangChain, the sandbox and the Chinese word splitter have no wheels.
+ON_WINDOWS_ARM = {"mcp", "web"}
 # uv does not read pip's settings, so each is handed over under uv's name for it.
 UV_NAMES = {
     "index-url": "UV_DEFAULT_INDEX",
@@ -177,6 +179,13 @@ def build(version, extras):
     installed = install(extras, again=killed_while == "installing")
     if installed or not killed_while:
         os.remove(UNFINISHED)
+    if not installed and re.search(
+        "Failed (to build|building wheel)|a wheel for the current platform", read(LOG)
+    ):
+        sys.exit(
+            "A package has no build for this Python on this computer: install Python 3.13 from python.org "
+            "(on Windows, the x64 one), delete .venv and try again; details are in .venv/setup.log."
+        )
     if not installed:
         sys.exit(
             "The packages could not be installed: check your network, proxy and pip mirror "
@@ -192,6 +201,8 @@ def extras_for(words):
     # type: (list[str]) -> set[str]
     """The large libraries wait until a command needs them."""
     extras = {"course", "test"} | set(FIRST_USE.get("".join(words[:1]), []))
+    if WINDOWS and "ARM64" in sys.version:
+        extras = extras - {"course"} | ON_WINDOWS_ARM
     if {"--off", "--help", "-h"} & set(words):
         extras.discard("local")
     return extras | (

@@ -7,7 +7,7 @@ from typing import Any
 
 from minimal_agents.errors import LLMError, StepLimitError
 from minimal_agents.llm import HelloAgentsLLM
-from minimal_agents.llm.history import made_whole, opening_messages
+from minimal_agents.llm.history import after_trimming, opening_messages
 from minimal_agents.registry import ToolRegistry, ToolSource, may_have_side_effects
 from minimal_agents.run import Event, Message, Reply, Run, run_context
 from minimal_agents.tool import ToolCall, ToolResult
@@ -103,7 +103,7 @@ class MinimalAgent:
     def _to_send(self, run: Run) -> list[Message]:
         if self.trim_messages is None:
             return run.messages
-        return made_whole(self.trim_messages(list(run.messages)), run.messages)
+        return after_trimming(self.trim_messages(list(run.messages)), run.messages)
 
     def _emit(self, kind: Any, run: Run, **details: Any) -> None:
         if self.on_event is not None:

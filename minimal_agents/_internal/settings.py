@@ -99,6 +99,14 @@ def require(extra: str, *modules: str) -> None:
 
 
 def how_to_install(extra: str) -> str:
+    if (
+        sys.platform == "win32"
+        and "ARM64" in sys.version
+        and extra not in ("mcp", "web", "documents", "browser", "lab")
+    ):
+        return (
+            "It has no build for Arm. Install the x64 Python from python.org, delete .venv, and start again."
+        )
     # This Python by its path: in any other, the package's name would be looked up in an index.
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
     if (CHECKOUT / "course.py").is_file():

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
+from minimal_agents.errors import LLMError
+from minimal_agents.llm.rules import BadRequest, check_pairs
 from minimal_agents.run import Message
 
 OBSERVATION, REMINDER = "Observation: ", "I found no Action and no Final."  # how ReAct's own messages begin
-_LEFT_OUT = '{"left_out": "This result was removed to save room."}'
 
 
 def opening_messages(instructions: str | None, history: Iterable[Message], task: str) -> list[Message]:
@@ -28,33 +29,18 @@ def is_task(message: Message) -> bool:
     return message["role"] == "user" and not str(message.get("content")).startswith((OBSERVATION, REMINDER))
 
 
-def made_whole(trimmed: Iterable[Message], messages: list[Message]) -> list[Message]:
-    """What a trimmer kept of `messages`, with the task, a call for each result and a result for each call."""
-    askers = {call["id"]: message for message in messages for call in message.get("tool_calls") or ()}
-    turns: list[tuple[Message, dict[str, Message]]] = []  # a message, and the results of its calls by id
-    for message in trimmed:
-        if message["role"] != "tool":
-            turns.append((message, {}))
-            continue
-        call_id = message["tool_call_id"]
-        if not turns or call_id not in _ids(turns[-1][0]):
-            if call_id not in askers:
-                continue
-            turns.append((askers[call_id], {}))
-        turns[-1][1][call_id] = message
-
-    whole = []
-    for message, results in turns:
-        whole.append(message)
-        for call_id in _ids(message):
-            whole.append(
-                results.get(call_id) or {"role": "tool", "tool_call_id": call_id, "content": _LEFT_OUT}
-            )
-    return _with_task(whole, messages)
-
-
-def _ids(message: Message) -> list[str]:
-    return [call["id"] for call in message.get("tool_calls") or ()]
+def after_trimming(trimmed: Iterable[Message], messages: list[Message]) -> list[Message]:
+    """What a trimmer kept of `messages`, with the task. A request that providers refuse is never sent."""
+    kept = list(trimmed)
+    try:
+        check_pairs(kept)
+    except BadRequest as error:
+        raise LLMError(
+            f"trim_messages parted a call from its result, and providers refuse that: "
+            f"{str(error).partition('. ')[0]}. "
+            "Keep or drop a reply together with its results, as ContextBudget does."
+        ) from None
+    return _with_task(kept, messages)
 
 
 def _with_task(kept: list[Message], messages: list[Message]) -> list[Message]:

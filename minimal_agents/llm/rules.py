@@ -34,7 +34,7 @@ def check_request(body: Any) -> None:
     _require(isinstance(messages, list) and messages, "'messages' must be a list with at least one message.")
     for index, message in enumerate(messages):
         _check_message(message, f"messages[{index}]")
-    _check_pairs(messages)
+    check_pairs(messages)
     if body.get("tools") is not None:
         _check_tools(body["tools"])
     _require(body.get("tools") or not body.get("tool_choice"), "'tool_choice' is allowed only with 'tools'.")
@@ -113,7 +113,7 @@ def _check_call(call: Any, where: str) -> None:
         raise BadRequest(f"{where}: 'arguments' must be valid JSON text, such as \"{{}}\".") from None
 
 
-def _check_pairs(messages: list[dict[str, Any]]) -> None:
+def check_pairs(messages: list[dict[str, Any]]) -> None:
     """Each call is followed by exactly one result, before any other kind of message."""
     waiting: list[str] = []
     for index, message in enumerate([*messages, {"role": "end"}]):

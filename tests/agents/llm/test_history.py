@@ -3,10 +3,10 @@ import json
 import pytest
 from support import add, call, calls, echo_last, needs, scripted_agent
 
-from minimal_agents import ReActAgent
+from minimal_agents import LLMError, ReActAgent
 from minimal_agents.assistant import ContextBudget
-from minimal_agents.llm.history import made_whole
-from minimal_agents.llm.rules import check_request
+from minimal_agents.llm.history import after_trimming
+from minimal_agents.llm.rules import BadRequest, check_request
 
 needs("hypothesis", "test")
 
@@ -38,9 +38,14 @@ MESSAGES = conversation()
 
 
 @given(st.lists(st.booleans(), min_size=len(MESSAGES), max_size=len(MESSAGES)))
-def test_whatever_is_trimmed_the_request_is_valid_and_has_its_task(keep):
+def test_whatever_is_trimmed_the_request_is_valid_with_its_task_or_is_not_sent(keep):
     kept = [message for message, wanted in zip(MESSAGES, keep, strict=True) if wanted]
-    sent = made_whole(kept, MESSAGES)
+    try:
+        sent = after_trimming(kept, MESSAGES)
+    except LLMError:
+        with pytest.raises(BadRequest):
+            check_request({"model": "m", "messages": kept})
+        return
     check_request({"model": "m", "messages": sent})
     assert sent.count({"role": "user", "content": "Second"}) == 1
     assert [message for message in sent if any(message is each for each in kept)] == kept
