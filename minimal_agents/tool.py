@@ -28,10 +28,9 @@ class Tool:
     parameters: dict[str, Any]
     function: Callable[..., Any]
     side_effects: bool = False
-    # A schema and its validator. dataclasses.replace() copies this even when it changes `parameters`.
-    _checks: tuple[dict[str, Any], Validator] | None = field(
-        default=None, repr=False, compare=False, kw_only=True
-    )
+    _validator: Validator | None = field(default=None, repr=False, compare=False, kw_only=True)
+    # The schema that the validator was made for. dataclasses.replace() may have changed `parameters` since.
+    _made_for: dict[str, Any] | None = field(default=None, repr=False, compare=False, kw_only=True)
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not _LEGAL_NAME.fullmatch(self.name):
@@ -39,12 +38,11 @@ class Tool:
                 f"{self.name!r} cannot name a tool. Pass name= with 1 to 64 ASCII letters, digits, _ or -."
             )
         _require_function(self.function)
-        schema, validator = self._checks or (None, None)
-        if validator is None:
-            validator = schema_validator(self.parameters)
-        elif schema is not self.parameters:
-            validator = revalidator(self.parameters, validator)
-        object.__setattr__(self, "_checks", (self.parameters, validator))  # a frozen class refuses plain `=`
+        if self._validator is None:  # the class is frozen, so a plain assignment would be refused
+            object.__setattr__(self, "_validator", schema_validator(self.parameters))
+        elif self._made_for is not self.parameters:
+            object.__setattr__(self, "_validator", revalidator(self.parameters, self._validator))
+        object.__setattr__(self, "_made_for", self.parameters)
 
     @classmethod
     def from_function(
@@ -66,7 +64,8 @@ class Tool:
             parameters=parameters,
             function=function,
             side_effects=side_effects,
-            _checks=(parameters, validator),
+            _validator=validator,
+            _made_for=parameters,
         )
 
     def schema(self) -> dict[str, Any]:
@@ -76,12 +75,11 @@ class Tool:
 
     def validate(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """Return the arguments as the function should get them, or raise ToolError."""
-        assert self._checks is not None
-        schema, validator = self._checks
+        assert self._validator is not None
         try:
-            return validator(arguments)
+            return self._validator(arguments)
         except ToolError:  # models send "3" for 3, 2025 for "2025", and null for what they mean to leave out
-            return validator(as_meant(arguments, schema, schema))
+            return self._validator(as_meant(arguments, self.parameters, self.parameters))
 
     def invoke(self, arguments: dict[str, Any]) -> Any:
         """Validate the arguments, run the function, and wait for it if it is async."""

@@ -82,7 +82,7 @@ def test_large_libraries_wait_for_their_first_use(launcher, words, more):
 
 
 def test_an_interrupted_install_is_redone(launcher, installs):
-    def interrupted(extras):
+    def interrupted(extras, again):
         raise KeyboardInterrupt
 
     launcher.set_up(EXTRAS)
@@ -151,7 +151,7 @@ def test_uv_asks_the_mirror_that_pip_is_set_to(launcher, clone, monkeypatch):
     launcher.step = lambda title, command, env: command[2] != "uv" or real_step(title, command, env)
     Path(launcher.VENV).mkdir()
     try:
-        launcher.install(EXTRAS)
+        launcher.install(EXTRAS, False)
     finally:
         mirror.close()
     assert "/mirror/setuptools/" in asked

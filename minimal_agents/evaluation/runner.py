@@ -134,8 +134,9 @@ class SavedReplies:
         self._lock = threading.Lock()
         self.earlier: dict[str, Answer] = {}
         if path is not None:
-            for line in open_journal(path).read_bytes().splitlines():
+            for line in path.read_bytes().splitlines() if path.exists() else ():
                 self._read(line)
+            open_journal(path)
 
     def _read(self, line: bytes) -> None:
         try:

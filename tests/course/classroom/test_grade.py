@@ -191,7 +191,7 @@ def test_homework_that_cannot_be_graded_here_is_blank(grade, hand_in, homework):
 
 def test_a_memory_limit_that_no_answer_could_meet_is_not_a_zero(grade, hand_in, monkeypatch):
     monkeypatch.setattr(LimitedGrader, "_forks", False)
-    monkeypatch.setattr("minimal_course.classroom.marking._LOOK_EVERY", 0.001)
+    monkeypatch.setattr("minimal_course.grader._LOOK_EVERY", 0.001)
     hand_in({f"a/{PLACE}": RIGHT})
     marks, out, _ = grade("--memory", "1")
     assert (marks, "Raise --memory" in out) == ({"a": ""}, True)

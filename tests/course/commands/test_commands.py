@@ -188,7 +188,9 @@ def test_lab_refreshes_untouched_copies_and_never_an_edited_one(course, capsys):
 
 
 def test_watch_grades_each_save_in_a_new_process_and_moves_on(course, homework, solve):
-    command = [sys.executable, "-m", "minimal_agents", "watch"]
+    # A shell's background jobs ignore Ctrl-C, and so would a child of theirs.
+    heed = "import signal, runpy; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    command = [sys.executable, "-c", f"{heed}; runpy.run_module('minimal_agents')", "watch"]
     env = os.environ | {"PYTHONIOENCODING": "utf-8"}
     with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", env=env) as watch:
         give_up = threading.Timer(90, watch.kill)
