@@ -78,6 +78,7 @@ def _read(data: bytes) -> str:
     pages = _word_pages(data) if data.startswith(b"PK") else list(_pdf_pages(data))
     if not any(page.strip() for page in pages):
         raise Unreadable("has no text: it may be a scan. Ask the user to run OCR on it")
+    pages = [re.sub(r"\^(?=(st|nd|rd|th)\b)", "", page) for page in pages]  # 1st is no power
     if data.startswith(b"PK") and len(pages) == 1:  # only Word itself records where its pages end
         return pages[0].strip() + "\n"
     return "\n".join(f"## Page {n}\n\n{page.strip() or _NO_TEXT}\n" for n, page in enumerate(pages, 1))
