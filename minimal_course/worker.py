@@ -21,6 +21,7 @@ _UNUSED_PLUGINS = (
     "cacheprovider debugging doctest faulthandler legacypath logging pastebin setuponly setupplan "
     "stepwise subtests threadexception unittest unraisableexception warnings"
 )
+_ALWAYS_NEEDED = ("pytest", "minimal_agents.course.checks", "pydantic.type_adapter")
 _LARGEST_FILE = 256 * 2**20
 
 
@@ -66,7 +67,7 @@ def main() -> None:
     for descriptor in (0, 1, 2):
         os.dup2(null, descriptor)
 
-    _load(["pytest", *sys.argv[1:]])
+    _load([*_ALWAYS_NEEDED, *sys.argv[1:]])
     for line in jobs:
         job = json.loads(line)
         _load(job["imports"])
