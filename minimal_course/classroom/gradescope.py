@@ -28,7 +28,7 @@ def gradescope_command(names: list[str], out: str, seed: str, memory: int) -> in
     workspace, target = Workspace.find(), Path(out)
     due = workspace.select_all(names)
     if target.is_dir():
-        target /= "zip"
+        target /= "autograder.zip"
     if target.exists() and not _is_ours(target):
         raise CourseError(f"{target} exists, and is no autograder. Give --out another name.")
 

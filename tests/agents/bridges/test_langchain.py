@@ -171,3 +171,8 @@ def test_side_effects_are_assumed_unless_denied_and_survive_a_round_trip():
 def test_names_are_made_legal_and_distinct():
     names = ["a.b", "a_b", "搜索", "查询", "x" * 70, "x" * 71]
     assert legal_names(names) == ["a_b_2", "a_b", "tool", "tool_2", "x" * 64, "x" * 59 + "_2"]
+
+
+def test_a_chinese_name_opens_the_description():
+    [ours] = LangChainToolkit(lc.tool("求和")(add)).tools()
+    assert (ours.name, ours.description) == ("tool", "求和: Add two numbers.")

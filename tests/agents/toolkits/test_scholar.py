@@ -137,3 +137,9 @@ def test_openalex_tells_too_fast_from_spent_and_hides_its_key(server, status, me
     error = error_of(OpenAlex(server.url, "not/a-real-key"), server, Response(status, "", [body], headers))
     assert server.request.query["api_key"] == "not/a-real-key"
     assert error.retryable is retryable and message in str(error) and "real-key" not in str(error)
+
+
+def test_arxivs_406_may_pass(provider):
+    with pytest.raises(ToolError, match="too many requests") as caught:
+        Arxiv(provider(Response(406, "text/plain", [""]))).scholar("tea")
+    assert caught.value.retryable

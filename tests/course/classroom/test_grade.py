@@ -6,8 +6,8 @@ import psutil
 import pytest
 from submissions import HALF, PLACE, RIGHT, LegacyName, zipped
 
-from minimal_course.classroom.grade import feedback_names
-from minimal_course.classroom.marking import LimitedGrader
+from minimal_course.classroom.grade import feedback_names, grades_csv
+from minimal_course.classroom.marking import LimitedGrader, Result
 
 
 @pytest.fixture
@@ -225,3 +225,7 @@ def test_a_wrong_command_names_its_cure(cli, hand_in, words, message):
 def test_a_later_versions_journal_is_left_alone(cli, hand_in):
     hand_in({"a/notes.txt": "", "../out/journal.jsonl": '{"version": 2}'})
     assert "later version" in cli("grade", "class", "--out", "out")[2]
+
+
+def test_an_escape_character_in_a_name_is_spelled_out_in_the_table():
+    assert "li\\x1b[2J" in grades_csv([], [Result("li\x1b[2J", [], [])]).decode()

@@ -155,3 +155,12 @@ def test_a_replay_checks_the_citations_against_todays_pages(tmp_path):
         assert "visit failed" in research(ScriptedLLMBackend(researcher)).answer
         assert "needs a file" in research(ScriptedLLMBackend(researcher), SHOP).answer
         assert "outside my script" in research(ScriptedLLMBackend(researcher), "Who won?").answer
+
+
+def test_a_run_that_cannot_be_saved_is_shown(cli, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("minimal_course.commands.research.save_report", full)
+    code, out, err = cli("research", MILLION)
+    assert (code, "## Citations" in out, "No space left" in err) == (2, True, True)

@@ -11,6 +11,7 @@ from minimal_agents._internal.loopback import LoopbackServer, Response
 from minimal_agents.course.homework import CourseError
 from minimal_agents.toolkits.find_browser import find_browser
 from minimal_course.commands.site import Contents, source_files
+from minimal_course.workspace import Workspace
 
 
 class Page(HTMLParser):
@@ -102,3 +103,11 @@ def test_a_dead_or_private_link_stops_the_build(course, target):
 def test_a_folder_of_other_files_is_left_alone(cli):
     needs("zensical", "site")
     assert "did not write" in cli("site", "--out", "hw")[2]
+
+
+def test_a_title_stays_text_in_the_navigation(course, homework):
+    config = homework.folder / "homework.toml"
+    text = config.read_text("utf-8")
+    config.write_text(text.replace(f'"{homework.title["en"]}"', '"The <think> tag"', 1), "utf-8")
+    homework.brief("en").write_text("# A brief", "utf-8")
+    assert "9.1 The &lt;think&gt; tag" in str(Contents(Workspace(course.root), "en").nav)
