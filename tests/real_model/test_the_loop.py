@@ -99,4 +99,4 @@ def test_a_newcomers_first_chat(course, question):
 
 def test_doctor_passes_it_and_says_that_it_is_small(course):
     said = course("doctor")
-    assert (said.count(" ok  "), "a small real model" in said) == (5, True)
+    assert (said.count(" ok  "), "a small real model" in said) == (6, True)
