@@ -48,8 +48,8 @@ class Policy:
                 raise ValueError(f"{name} is {value!r}. Give a number that is 0 or more.")
             if is_per_caller and "*" not in value:
                 raise ValueError(f'{name} must say what other callers get. Add "*": 0, or a larger number.')
-        if math.inf in (self.retries, self.backoff, self.rate_window):
-            raise ValueError("retries, backoff and rate_window cannot be endless. Give a number, such as 5.")
+        if math.inf in (self.retries, self.rate_window):
+            raise ValueError("retries and rate_window cannot be endless. Give a number, such as 5.")
         if 0 in (self.timeout, self.rate_window):
             raise ValueError("timeout and rate_window must be more than 0. For no timeout, use math.inf.")
 

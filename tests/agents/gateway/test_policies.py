@@ -1,6 +1,7 @@
 """Time here is a ManualClock's, so nothing waits. Timeouts on events only bound a failure."""
 
 import json
+import math
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -219,6 +220,12 @@ def test_waits_double_up_to_a_ceiling():
     assert gateway.call("search").error["message"] == "Busy."
     assert search.calls == 5
     assert all(top / 2 <= wait <= top for wait, top in zip(clock.slept, [1, 2, 4, 5], strict=True))
+
+
+def test_an_endless_backoff_waits_at_the_ceiling_from_the_start():
+    gateway, clock = guarded(service(BUSY), retries=2, backoff=math.inf, max_wait=5)
+    gateway.call("search")
+    assert [2.5 <= wait <= 5 for wait in clock.slept] == [True, True]
 
 
 @pytest.mark.parametrize(("asked", "slept", "outcome"), [(7, [7], "ok"), (600, [], "tool_error")])
