@@ -15,8 +15,9 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from minimal_agents._internal.closing import Closes
 from minimal_agents._internal.secrets import is_secret_name
 from minimal_agents.course.answer import quote_lines
 from minimal_agents.course.homework import Homework
@@ -83,7 +84,7 @@ def grade(homework: Homework, answer: Path | None = None, seed: str | None = Non
         return grader.grade(homework, answer, seed)
 
 
-class Grader:
+class Grader(Closes):
     """A child process, which starts loading `imports` at once.
 
     Make one ahead of time and the verdict comes without that wait. Give it a student's work only once:
@@ -108,12 +109,6 @@ class Grader:
             start_new_session=True,  # so that whatever it starts can be stopped with it
             creationflags=self._creation_flags,
         )
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def close(self) -> None:
         self.kill()

@@ -10,7 +10,6 @@ from typing import Any, cast
 
 # Bytes written as text: a data URI, or a long run that mixes digits and both cases, as no words do.
 _LONG_RUN = re.compile(r"(?<![A-Za-z0-9+/])(?:[A-Za-z0-9+/]{60,}(?:\r?\n(?=[A-Za-z0-9+/]{60}))?)+={0,2}")
-_MAY_HOLD_BYTES = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{60}")
 _FEWEST_ENCODED = 1_000
 
 
@@ -48,7 +47,7 @@ def for_a_model(value: Any) -> str:
     """A tool's result as JSON. What JSON cannot hold, or a model cannot read, is named in its place."""
     with suppress(TypeError, ValueError):
         text = dumps(value)
-        if len(text) < _FEWEST_ENCODED or not _MAY_HOLD_BYTES.search(text):
+        if len(text) < _FEWEST_ENCODED or not _LONG_RUN.search(text):
             return text
     if not isinstance(value, dict | list | tuple | str | float):
         value = _plain(value)  # with nothing else to show, this is a failure

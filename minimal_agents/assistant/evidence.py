@@ -33,8 +33,9 @@ class Evidence:
         if self.first_line is None:
             return None
         start = max(first, self.first_line)
-        lines = self.text.split("\n")[start - self.first_line : max(0, last + 1 - self.first_line)]
-        page = self.page_after(self.text.split("\n")[: start - self.first_line])
+        whole = self.text.split("\n")
+        lines = whole[start - self.first_line : max(0, last + 1 - self.first_line)]
+        page = self.page_after(whole[: start - self.first_line])
         return replace(self, text="\n".join(lines), first_line=start, page=page) if lines else None
 
     def page_after(self, lines: list[str]) -> int | None:

@@ -53,13 +53,13 @@ class PageReader:
             url: The whole address, such as one that a search returned.
             goal: What to find, in words that the page would use and in its language. "" reads the beginning.
         """
-        deadline = time.monotonic() + self._timeout
-        address, reply = self._download(parse(url), deadline)
+        address, reply = self._download(parse(url))
         title, text = read_page(reply.body, reply.headers.get("content-type", ""), self._timeout)
         return {"url": str(address), "title": title, **choose(text, goal, self._max_chars)}
 
-    def _download(self, url: httpx2.URL, deadline: float) -> tuple[httpx2.URL, Reply]:
+    def _download(self, url: httpx2.URL) -> tuple[httpx2.URL, Reply]:
         """Redirects are followed by hand, so that the guard sees each one."""
+        deadline = time.monotonic() + self._timeout
         for _ in range(1 + _MOST_REDIRECTS):
             reply = self._get(url, deadline)
             if 200 <= reply.status < 300:
