@@ -1,11 +1,13 @@
 """One homework, as its folder and `homework.toml` describe it. docs/formats.md gives the format."""
 
+import sys
 import tomllib
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from minimal_agents._internal.files import checked
 from minimal_agents._internal.settings import how_to_install, localized, preferred_language
@@ -39,6 +41,15 @@ class Check:
     title: Translated
     todo: int
     points: int  # 0 makes it part of an optional extension
+    hidden: bool = False  # students get neither its code nor its message
+
+
+@dataclass(frozen=True)
+class Withheld:
+    """All that a handout knows of a hidden check."""
+
+    todo: int
+    points: int
 
 
 @dataclass(frozen=True)
@@ -56,9 +67,11 @@ class Homework:
     time_limit: float = 10  # seconds for each check
     needs_browser: bool = False
     hint_todos: Sequence[int] = ()  # the TODO that each hint is about; 0 if it is about them all
+    withheld: Sequence[Withheld] = ()  # in a handout: the hidden checks, which are not among `checks`
+    hint_limit: int | None = None  # in a handout that lacks some hints: how many each TODO kept
 
     def __post_init__(self) -> None:
-        if not any(check.points for check in self.checks):
+        if not self.max_score and not any(check.points for check in self.withheld):
             raise ValueError(
                 localized(
                     "it needs at least one of its [[checks]] to have points", "至少要有一个 [[checks]] 带分值"
@@ -95,6 +108,10 @@ class Homework:
     @property
     def max_score(self) -> int:
         return sum(check.points for check in self.checks)
+
+    @property
+    def todos(self) -> list[int]:
+        return sorted({check.todo for check in self.checks} | {check.todo for check in self.withheld})
 
     @property
     def is_optional(self) -> bool:
@@ -142,9 +159,18 @@ def read_homework(folder: Path) -> Homework:
                     f"当前版本只能读 format = {FORMAT}，而这里是 {found!r}",
                 )
             )
+        for warning in _unknown_keys(table, "", "homework"):
+            _warn_once(f"{path}: {warning}")
         hints = table.setdefault("hints", [])
         todos = [h.pop("todo", 0) for h in hints if isinstance(h, dict)] if isinstance(hints, list) else []
         homework = checked(Homework, table | {"folder": folder, "hint_todos": todos})
+        if any(not isinstance(entry.get("hidden", False), bool) for entry in table["checks"]):
+            raise ValueError(  # pydantic alone would make a guess at "yes"
+                localized(
+                    "hidden must be true or false, with no quotation marks",
+                    "hidden 只能写 true 或 false，不要加引号",
+                )
+            )
         return replace(homework, template=folder / homework.template)
     except (OSError, ValueError) as error:
         not_utf8 = localized("it is not saved as UTF-8", "它不是用 UTF-8 保存的")
@@ -155,3 +181,37 @@ def read_homework(folder: Path) -> Homework:
                 f"无法读取 {path}：{problem}。请改正它，或用 git 恢复。",
             )
         ) from None
+
+
+_KEYS = {
+    "homework": {"format", *(field.name for field in fields(Homework))} - {"folder", "hint_todos"},
+    "checks": {field.name for field in fields(Check)},
+    "withheld": {field.name for field in fields(Withheld)},
+    "hints": {"todo", *LANGUAGES},
+    "title": set(LANGUAGES),
+}
+
+
+def _unknown_keys(table: Any, place: str, kind: str) -> Iterator[str]:
+    """A warning for each. They are no errors, since a teacher may keep keys of their own."""
+    for number, entry in enumerate(table, 1) if isinstance(table, list) else ():
+        yield from _unknown_keys(entry, f"{place[:-1]}[{number}].", kind)
+    for key in table if isinstance(table, dict) else ():
+        if key not in _KEYS[kind]:
+            from difflib import get_close_matches
+
+            warning = localized(f"the unknown key {place}{key} is ignored.", f"不认识 {place}{key}，已忽略。")
+            if near := get_close_matches(key.lower(), _KEYS[kind], 1):
+                warning += localized(f" Did you mean {near[0]}?", f"是不是想写 {near[0]}？")
+            elif get_close_matches(key.lower(), ["hidden"]):
+                warning += localized(
+                    " hidden belongs in one of the [[checks]].", "hidden 要写在某个 [[checks]] 里。"
+                )
+            yield warning
+        elif key in _KEYS:
+            yield from _unknown_keys(table[key], f"{place}{key}.", key)
+
+
+@cache  # each check reads the file again
+def _warn_once(warning: str) -> None:
+    print(warning, file=sys.stderr)
