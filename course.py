@@ -23,6 +23,7 @@ PYTHON = os.path.join(VENV, "Scripts", "python.exe") if WINDOWS else os.path.joi
 STAMP = os.path.join(VENV, "course-stamp")  # written last, so an interrupted install has none
 UNFINISHED = os.path.join(VENV, "course-unfinished")  # left behind if set-up is killed
 LOG = os.path.join(VENV, "setup.log")
+UPDATE = os.path.join(ROOT, ".course", "update", "finish.py")  # there while an update is half done
 FIRST_USE = {
     "lab": ["lab", "browser"],
     "test": ["browser", "site", "local"],
@@ -263,6 +264,8 @@ def extras_for(words):
         extras = extras - {"course"} | ON_WINDOWS_ARM
     if {"--off", "--help", "-h"} & set(words):
         extras.discard("local")
+    if words[:1] == ["update"]:  # what follows is a path, such as week-10.zip
+        return extras
     return extras | (
         {"browser"} if re.search(r"\b(10|browser|all|started)\b", " ".join(words[1:])) else set()
     )
@@ -280,6 +283,8 @@ def main():
         )
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each run would compile all it imports again
     try:
+        if os.path.exists(UPDATE) and subprocess.call([sys.executable, "-I", UPDATE]):
+            sys.exit(2)
         set_up(extras_for(sys.argv[1:]))
     except KeyboardInterrupt:
         sys.exit(

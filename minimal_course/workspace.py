@@ -22,11 +22,17 @@ class Workspace:
         self.state = self.root / ".course"  # the student's own: progress and backups
 
     @classmethod
-    def find(cls) -> "Workspace":
+    def find(cls, remind: bool = True) -> "Workspace":
         """The course that the launcher belongs to; else the one we are in; else the one we came with."""
         named = os.environ.get("MINIMAL_AGENTS_WORKSPACE")
         for folder in [Path(named)] if named else [Path.cwd(), *Path.cwd().parents, CHECKOUT]:
             if any(folder.glob("hw/chapter-*/*/homework.toml")):
+                if (
+                    remind and (folder / ".course/behind").is_dir()
+                ):  # here, so that no command is silent about it
+                    from minimal_course.updating.outdated import remind_of_changes
+
+                    remind_of_changes(folder)
                 return cls(folder)
         raise CourseError(
             localized(
@@ -148,10 +154,16 @@ _ANSWER = re.compile(
     r" *# END SOLUTION\n",
     re.MULTILINE,
 )
+_STUB = r"\g<indent>\g<stub>\n"
 
 
 def template_from(solution: Path) -> str:
-    return _rewrite(solution, r"\g<indent>\g<stub>\n")
+    return _rewrite(solution, _STUB)
+
+
+def blanked(solution: str) -> str:
+    """The template that a solution's text gives."""
+    return _ANSWER.sub(_STUB, solution)
 
 
 def without_markers(solution: Path) -> str:
@@ -226,4 +238,8 @@ def update_state(path: Path, key: str, **values: Any) -> None:
 
 
 def write_state(path: Path, entries: dict[str, dict[str, Any]]) -> None:
-    write_whole(path, json.dumps({"version": VERSION, "entries": entries}, indent=2).encode())
+    write_whole(path, state_file(entries))
+
+
+def state_file(entries: dict[str, dict[str, Any]]) -> bytes:
+    return json.dumps({"version": VERSION, "entries": entries}, indent=2).encode()
