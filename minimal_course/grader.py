@@ -15,69 +15,20 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from minimal_agents._internal.closing import Closes
 from minimal_agents._internal.secrets import is_secret_name
 from minimal_agents._internal.settings import localized
 from minimal_agents.course.answer import Answer
-from minimal_agents.course.homework import Check, CourseError, Homework, language
+from minimal_agents.course.homework import CourseError, Homework, language
+from minimal_course.score import Score, lacks_hidden_checks
 from minimal_course.workspace import Workspace
 
 if TYPE_CHECKING:
     from psutil import Process
 
-
-class Score(NamedTuple):
-    """`problems` holds a message for each check, empty if it passed. `reason` says why none could run."""
-
-    homework: Homework
-    seed: str
-    problems: dict[str, str]
-    reason: str | None = None
-    cut_short: bool = False  # by a hang, a crash or a limit
-    blamed: dict[str, int] | None = None  # for each check, the TODO that its failure points to
-
-    @property
-    def failed(self) -> list[Check]:
-        """In the order to mend them: the optional ones come last."""
-        failed = [check for check in self.homework.checks if self.problems.get(check.name)]
-        return sorted(failed, key=lambda check: not check.points)
-
-    def todo_of(self, check: Check) -> int:
-        """The TODO to mend. One whose own checks all pass was only handed something wrong."""
-        blamed = (self.blamed or {}).get(check.name, check.todo)
-        return blamed if any(each.todo == blamed for each in self.failed) else check.todo
-
-    @property
-    def points(self) -> int | None:
-        if self.reason:
-            return None
-        return sum(check.points for check in self.homework.checks if not self.problems[check.name])
-
-    @property
-    def is_full(self) -> bool:
-        return self.points == self.homework.max_score
-
-    def as_json(self, language: str) -> dict[str, Any]:
-        homework = self.homework
-        record: dict[str, Any] = {"id": homework.id, "score": self.points, "max_score": homework.max_score}
-        if self.reason:
-            return record | {"checks": [], "reason": self.reason}
-        checks = [
-            {
-                "name": check.name,
-                "title": check.title[language],
-                "todo": check.todo,
-                "passed": not self.problems[check.name],
-                "score": 0 if self.problems[check.name] else check.points,
-                "max_score": check.points,
-                "message": self.problems[check.name],
-            }
-            for check in homework.checks
-        ]
-        return record | {"seed": self.seed, "checks": checks}
-
+__all__ = ["Grader", "Score", "grade", "no_room", "template_of"]
 
 _TIME_TO_START = 120  # seconds: the first import of a large library on a slow disk
 _MOST_TO_READ = 2**20
@@ -147,7 +98,9 @@ class Grader(Closes):
         """Grade `answer`, which is the homework's own template unless another file is given."""
         seed = seed or os.environ.get("MINIMAL_AGENTS_SEED") or str(int.from_bytes(os.urandom(4)) % 1_000_000)
         answer = (answer or homework.template).resolve()
-        if reason := homework.what_is_missing():
+        if homework.withheld and answer != homework.template.resolve():  # a mark, which would be too low
+            return Score(homework, seed, {}, lacks_hidden_checks())
+        if (reason := homework.what_is_missing()) or not homework.checks:
             return Score(homework, seed, {}, reason)
 
         try:
@@ -174,6 +127,10 @@ class Grader(Closes):
         if not started:
             causes = [report["broken"] for report in reports if "broken" in report]
             cause = causes[0] if causes else localized("no check ran", "没有任何检查运行")
+            if any(check.hidden for check in homework.checks):  # the error's words may be of its data
+                cause = re.split("[:：]", cause)[0] + localized(
+                    "; pytest shows the rest", "；详情可用 pytest 查看"
+                )
             reason = localized(
                 f"Its autograder could not start ({cause}). Restore its test files with git.",
                 f"评分程序无法启动（{cause}）。请用 git 恢复它的测试文件。",
@@ -202,13 +159,20 @@ class Grader(Closes):
         assert self._child.stdin and self._child.stdout
         (self._scratch / "pytest.ini").write_bytes(b"[pytest]\n")  # so that no other configuration applies
         (self._scratch / "reports.jsonl").write_bytes(b"")
-        (self._scratch / "template.txt").write_bytes(template_of(homework).encode("utf-8", "replace"))
+        template, hidden, private = template_of(homework), [c.name for c in homework.checks if c.hidden], []
+        (self._scratch / "template.txt").write_bytes(template.encode("utf-8", "replace"))
+        if hidden:
+            from minimal_course.handout.hiding import private_files  # a student's check need not load this
+
+            private = private_files(homework, template)
         job = {
             "folder": str(homework.folder),
             "tests": sorted(path.name for path in homework.folder.glob("test_*.py")),
             "answer": str(answer),
             "template": str(self._scratch / "template.txt"),
             "checks": [check.name for check in homework.checks],
+            "hidden": hidden,
+            "private": private,
             "language": language(),
             "seed": seed,
             "imports": homework.imports,

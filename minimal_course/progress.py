@@ -41,9 +41,14 @@ class Progress:
 
     def next_unfinished(self) -> Homework | None:
         """The first homework short of full marks, passing over any that cannot be graded here."""
+        scores = ((homework, self.points(homework)) for homework in self._workspace.counted)
         return next(
-            (hw for hw in self._workspace.counted if self.points(hw) not in (hw.max_score, None)), None
+            (hw for hw, points in scores if points is not None and not self.is_done(hw, points)), None
         )
+
+    def is_done(self, homework: Homework, points: int | None) -> bool:
+        """Where all the points are hidden, 0 of 0 is no sign of work."""
+        return points == homework.max_score and (points != 0 or not self._workspace.is_untouched(homework))
 
     def choose(self, name: str | None) -> Homework:
         """The one homework that `name` means. With no name, the next unfinished one."""
@@ -70,7 +75,7 @@ class Progress:
     def failing_todo(self, homework: Homework) -> int | None:
         """The TODO to work on now: the one that the first failure points to."""
         if self._workspace.is_untouched(homework) or (score := self.grade(homework)).reason:
-            return min(check.todo for check in homework.checks)
+            return homework.todos[0]
         return score.todo_of(score.failed[0]) if score.failed else None
 
     def next_hint(self, homework: Homework, todo: int) -> int:
@@ -100,6 +105,9 @@ def print_score(score: Score, in_full: bool = False) -> None:
         for text, style in line:
             write(text, style)
         say()
+    if any(check.hidden for check in score.failed):  # only a teacher's copy has one to run
+        why = localized("To see why a hidden check fails: ", "查看隐藏检查为什么没通过：")
+        say(f"{why}pytest hw/{score.homework.id}", "dim")  # English only: a command
 
 
 def score_lines(score: Score, chosen: str, in_full: bool = True) -> Iterator[list[tuple[str, str]]]:
@@ -116,12 +124,13 @@ def score_lines(score: Score, chosen: str, in_full: bool = True) -> Iterator[lis
         yield [
             (f"\n{lead}  TODO {todo}" + (f": {check.title[chosen]}" if todo == check.todo else ""), "bold")
         ]
-        yield [(textwrap.indent(visible(score.problems[check.name]), " " * 4) + "\n", "")]
+        yield [(textwrap.indent(visible(score.shown(check)), " " * 4) + "\n", "")]
     explained = set()
     passed, failed = localized("  PASS", "  通过"), localized("  FAIL", "  未过")
     for check in score.homework.checks:
-        problem = score.problems[check.name]
+        problem = score.shown(check)
         title = f"  TODO {check.todo}: {check.title[chosen]}"
+        title += localized(" (hidden)", "（隐藏）") if check.hidden else ""
         if check.points:
             verdict = (failed, "bold red") if problem else (passed, "bold green")
             yield [verdict, (f"  {0 if problem else check.points}/{check.points}{title}", "")]
@@ -136,6 +145,18 @@ def score_lines(score: Score, chosen: str, in_full: bool = True) -> Iterator[lis
     points = f"{score.points}/{score.homework.max_score}"
     total = localized(f"Score: {points}  (seed {score.seed})", f"得分：{points}（随机种子 {score.seed}）")
     yield [(total, "bold green" if score.is_full else "bold")]
+    if score.homework.withheld:
+        yield [(more_to_run([score.homework]), "yellow")]
+
+
+def more_to_run(homework: list[Homework]) -> str:
+    withheld = [check for each in homework for check in each.withheld]
+    count, points = len(withheld), sum(check.points for check in withheld)
+    checks, worth = "check" + "s" * (count != 1), "point" + "s" * (points != 1)
+    return localized(
+        f"Your teacher will run {count} more hidden {checks}, worth {points} more {worth}.",
+        f"老师评分时还会运行 {count} 项隐藏检查，另计 {points} 分。",
+    )
 
 
 def print_where(workspace: Workspace, homework: Homework) -> None:

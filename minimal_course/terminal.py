@@ -43,6 +43,22 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(
+            localized(f"give 0 or a larger whole number, not {text!r}", f"请给 0 或正整数，而不是 {text!r}")
+        )
+    return int(text)
+
+
+hints_flag = flag(
+    "--hints",
+    metavar="N",
+    type=_count,
+    help=localized("hand out only the first N hints on each TODO", "每个 TODO 只发前 N 条提示"),
+)
+
+
 def command(words: str) -> str:
     """A command as this user would type it: through the launcher, if that is how they came."""
     return f"{'python course.py' if os.environ.get('_MINIMAL_AGENTS_LAUNCHER') else 'minimal-agents'} {words}"

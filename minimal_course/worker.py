@@ -33,7 +33,7 @@ class Reporter:
     def __init__(self, reports: IO[str], stack_dump: IO[str], job: dict[str, Any]) -> None:
         self._reports = reports
         self._stack_dump = stack_dump
-        self._time_limit, self._checks = job["time_limit"], job["checks"]
+        self._time_limit, self._checks, self._hidden = job["time_limit"], job["checks"], job["hidden"]
 
     def send(self, **report: Any) -> None:
         print(json.dumps(report), file=self._reports, flush=True)
@@ -44,6 +44,8 @@ class Reporter:
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
         items[:] = [item for item in items if item.name in self._checks]
+        # Last, so that nothing which the answer keeps of their inputs can turn up in a visible message.
+        items.sort(key=lambda item: item.name in self._hidden)
 
     def pytest_collection_finish(self, session: Any) -> None:
         """Leave the homework's folder for good, or a thread that outlives its check could write there."""
@@ -132,6 +134,7 @@ def _grade(job: dict[str, Any]) -> int:
     random.seed(job["seed"])  # so that an answer which rolls dice gets the same marks again
     os.environ.update(MINIMAL_AGENTS_SEED=job["seed"], MINIMAL_AGENTS_LANG=job["language"])
     os.environ.update(_MINIMAL_AGENTS_ANSWER=job["answer"], _MINIMAL_AGENTS_TEMPLATE=job["template"])
+    os.environ.update(_MINIMAL_AGENTS_PRIVATE="\n".join(job["private"]))
     os.chdir(job["folder"])  # pytest would read "[" or "::" in a full path as part of a test's name
     # Without these two, pytest would list every folder above the homework's, the user's home among them.
     options = ["--rootdir=.", "--confcutdir=."]

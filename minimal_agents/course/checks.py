@@ -210,7 +210,7 @@ def check(test: Callable[[Attempt], None]) -> Callable[..., None]:
 
     def run(record_property: Callable[[str, object], None]) -> None:
         seed = os.environ.get("MINIMAL_AGENTS_SEED") or _FRESH_SEED
-        problem, todo = _find_problem(test, homework, f"{seed}:{entry.name}")
+        problem, todo = _find_problem(test, homework, f"{seed}:{entry.name}", entry.hidden)
         record_property("problem", problem)  # the grader reads these
         record_property("todo", todo or entry.todo)
         if problem and not entry.points:
@@ -226,13 +226,15 @@ def check(test: Callable[[Attempt], None]) -> Callable[..., None]:
     return run
 
 
-def _find_problem(test: Callable[[Attempt], None], homework: Homework, seed: str) -> Problem:
+def _find_problem(test: Callable[[Attempt], None], homework: Homework, seed: str, is_hidden: bool) -> Problem:
     """Run one check. Return what went wrong, with no message if nothing did."""
     answer = Path(os.environ.get("_MINIMAL_AGENTS_ANSWER") or homework.template)
     errors: list[BaseException] = []
     reached.clear()
     with ExitStack() as cleanup:
         attempt = Attempt(homework, answer, seed, cleanup)
+        for name in os.environ.get("_MINIMAL_AGENTS_PRIVATE", "").splitlines() if not is_hidden else ():
+            (attempt.folder / name).unlink(missing_ok=True)  # the hidden checks' own files
         cleanup.callback(sys.modules.pop, MODULE_PREFIX + answer.stem, None)
         patch = cleanup.enter_context(pytest.MonkeyPatch.context())
         patch.chdir(attempt.folder)

@@ -14,8 +14,9 @@ from minimal_agents._internal.settings import localized
 from minimal_agents.course.homework import CourseError, language
 from minimal_course.classroom.grade import due_flag, seed_flag
 from minimal_course.classroom.marking import Mark, Marker, Result
-from minimal_course.commands.init import without_solutions
 from minimal_course.grader import grade
+from minimal_course.handout.copies import Copy
+from minimal_course.score import lacks_hidden_checks
 from minimal_course.terminal import flag, positive
 from minimal_course.workspace import Workspace
 
@@ -50,10 +51,15 @@ def gradescope_command(names: list[str], out: str, seed: str, memory: int) -> in
             )
         )
 
+    for homework in due:
+        if homework.withheld:
+            raise CourseError(localized(f"{homework.id}: ", f"{homework.id}：") + lacks_hidden_checks())
+
+    copy = Copy(workspace, for_grading=True)
     # The other homework's files stay too: their names tell whose answer a misplaced file is.
     files = {
         f"course/{name}": data
-        for name, data in without_solutions(workspace).items()
+        for name, data in copy.files.items()
         if not name.startswith(("lessons/", "docs/"))
     }
     settings = {"homework": [hw.id for hw in due], "seed": seed, "memory": memory, "language": language()}
@@ -69,6 +75,7 @@ def gradescope_command(names: list[str], out: str, seed: str, memory: int) -> in
             member.external_attr = (0o100755 if name in _SCRIPTS else 0o100644) << 16
             archive.writestr(member, data, zipfile.ZIP_DEFLATED)
     write_whole(target, packed.getvalue())
+    copy.report()
     listed, points = ", ".join(hw.id for hw in due), sum(hw.max_score for hw in due)
     say(localized(f"Wrote {target}, for {listed}.", f"已生成 {target}，包含的作业：{listed}。"))
     say(
@@ -77,6 +84,15 @@ def gradescope_command(names: list[str], out: str, seed: str, memory: int) -> in
             f"请把它上传到一个编程作业（Programming Assignment），并把分值设为 {points}。",
         )
     )
+    if any(check.hidden for homework in workspace.homework for check in homework.checks):
+        say(
+            localized(
+                "It holds the code of your hidden checks, so keep it from students. "
+                "They see whether those passed once you publish the grades, and never the inputs.",
+                "包里有隐藏检查的代码，请不要发给学生。发布成绩后，学生能看到这些检查是否通过，但看不到输入。",
+            ),
+            "yellow",
+        )
     return 0
 
 
@@ -106,11 +122,23 @@ def main(source: Path, root: Path | None = None) -> None:
     marker = Marker(workspace, due, settings["seed"], settings["memory"], journal=None)
     [result] = marker.mark_all({"submission": [root / "submission"]}, jobs=1)
     write_whole(root / "results/results.json", json.dumps(results(result, settings["language"])).encode())
+    for score in (mark.score for mark in result.marks if mark.score):
+        for check in score.failed:
+            if check.hidden:  # Gradescope shows what we print to the teacher alone
+                say(visible(f"{score.homework.id} {check.name}\n{score.problems[check.name]}"))
 
 
 def results(result: Result, language: str) -> dict[str, Any]:
     notes = [*result.notes, *(f"{mark.answer.homework.id}: {mark.answer.note}" for mark in result.marks)]
+    if any(check.hidden for mark in result.marks for check in mark.answer.homework.checks):
+        notes.append(
+            localized(
+                "There are hidden checks too. You will see their results when the grades are published.",
+                "另有隐藏检查，成绩发布后才能看到它们的结果。",
+            )
+        )
     return {
+        "stdout_visibility": "hidden",
         "score": result.total,
         "output": visible("\n".join(notes)),
         # Gradescope's default would render a student's text as HTML.
@@ -124,7 +152,7 @@ def results(result: Result, language: str) -> dict[str, Any]:
 def _tests(mark: Mark, language: str) -> list[dict[str, Any]]:
     homework, tests = mark.answer.homework, []
     for number, check in enumerate(homework.checks, 1):
-        problem = (mark.score.reason or mark.score.problems[check.name]) if mark.score else mark.answer.note
+        problem = (mark.score.reason or mark.score.shown(check)) if mark.score else mark.answer.note
         optional = "" if check.points else localized(" (optional)", "（选做）")
         tests.append(
             {
@@ -134,7 +162,8 @@ def _tests(mark: Mark, language: str) -> list[dict[str, Any]]:
                 "max_score": check.points,
                 "status": "failed" if problem else "passed",
                 "output": visible(problem),
-                "visibility": "visible",
+                # Not "hidden", which Gradescope keeps for tests that earn no points.
+                "visibility": "after_published" if check.hidden else "visible",
             }
         )
     return tests

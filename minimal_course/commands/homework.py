@@ -11,7 +11,8 @@ from minimal_agents._internal.files import write_whole
 from minimal_agents._internal.settings import localized
 from minimal_agents.course.homework import CourseError, Homework, language
 from minimal_course.grader import Grader, Score
-from minimal_course.progress import Progress, heading, print_next, print_score, print_where
+from minimal_course.progress import Progress, heading, more_to_run, print_next, print_score, print_where
+from minimal_course.score import withheld_json
 from minimal_course.terminal import command, flag, json_flag, positive, run_python
 from minimal_course.workspace import Workspace, without_markers
 
@@ -68,7 +69,18 @@ def check_command(
     elif not scores:
         say(localized("No homework has been started yet.", "还没有开始做任何作业。"))
     elif all(score.is_full for score in scores):
-        say(localized("Full marks. See what is next: ", "满分！看看接下来做什么：") + command("status"))
+        done = localized("Full marks. See what is next: ", "满分！看看接下来做什么：")
+        if not any(homework.checks for homework in chosen):
+            done = localized(
+                "Nothing is checked here. See what is next: ", "这里没有可运行的检查。看看接下来做什么："
+            )
+        elif any(homework.withheld for homework in chosen):
+            done = localized(
+                "You pass every check that you can run here. The hidden ones may test other cases, "
+                "so read the brief once more. See what is next: ",
+                "这里能运行的检查都通过了。隐藏检查可能会测别的情况，请再对照一遍作业说明。看看接下来做什么：",
+            )
+        say(done + command("status"))
     elif len(scores) > 1:
         total = f"{sum(s.points or 0 for s in scores)}/{sum(s.homework.max_score for s in scores)}"
         say(localized("Total: ", "总分：") + total, "bold")
@@ -101,7 +113,7 @@ def _watch(workspace: Workspace, progress: Progress, homework: Homework, until_f
     score = progress.grade(homework)
     while True:
         print_score(score)
-        if score.is_full and until_full_marks:
+        if until_full_marks and progress.is_done(homework, score.points):
             return
         watching = localized(
             "\nWatching {}. Save it to grade again; Ctrl-C stops.",
@@ -147,7 +159,7 @@ def hint_command(name: str | None, todo: int | None = None) -> int:
     workspace = Workspace.find()
     progress = Progress(workspace)
     homework = progress.choose(name)
-    numbers = sorted({check.todo for check in homework.checks})
+    numbers = homework.todos
     if todo and todo not in numbers:
         unknown = localized("{} has no TODO {}. Choose from: {}.", "{} 没有 TODO {}。可选的有：{}。")
         raise CourseError(unknown.format(homework.number, todo, ", ".join(map(str, numbers))))
@@ -155,7 +167,8 @@ def hint_command(name: str | None, todo: int | None = None) -> int:
     chosen = todo or (progress.failing_todo(homework) if any(homework.hint_todos) else numbers[0])
     if chosen is None:
         done = localized(
-            "\nEvery check passes. To read a TODO's hints anyway: ", "\n所有检查都通过了。如果还想看提示："
+            "\nEvery check passes here. To read a TODO's hints anyway: ",
+            "\n这里的检查都通过了。如果还想看提示：",
         )
         say(done + command(f"hint {homework.number} --todo {numbers[0]}"))
         return 0
@@ -165,10 +178,24 @@ def hint_command(name: str | None, todo: int | None = None) -> int:
         say(f"\nTODO {chosen}  {count}" if chosen in homework.hint_todos else f"\n{count}", "bold")
         say(textwrap.indent(hint[language()], "  "), "" if number == seen else "dim")
     again = command(f"hint {homework.number}" + (f" --todo {todo}" if todo else ""))
-    if seen == len(hints) - 1:
+    if seen == len(hints) - 1 and len(hints) != homework.hint_limit:
         say(localized("\nThe last hint all but gives the answer: ", "\n最后一条提示几乎就是答案：") + again)
     elif seen < len(hints):
         say(localized("\nFor the next hint: ", "\n下一条提示：") + again)
+    elif homework.hint_limit == 0:
+        say(
+            localized(
+                "\nYour teacher handed this homework out without hints. If you are stuck, ask them.",
+                "\n老师发这份作业时没有附提示。如果卡住了，请问老师。",
+            )
+        )
+    elif len(hints) == homework.hint_limit:
+        say(
+            localized(
+                "\nThose are all the hints that your teacher handed out. If you are still stuck, ask them.",
+                "\n老师发下来的提示就这些。如果还是卡住，请问老师。",
+            )
+        )
     elif not workspace.solution(homework).is_file():
         say(
             localized(
@@ -252,13 +279,14 @@ def status_command(as_json: bool = False, only_started: bool = False) -> int:
                 "score": points,
                 "max_score": hw.max_score,
                 **({"optional": True} if hw.is_optional else {}),
+                **withheld_json(hw),
             }
             for hw, points in scores
         ]
         print(json.dumps({"homework": rows}, indent=2))
         return 0
 
-    finished = [points == homework.max_score for homework, points in scores if not homework.is_optional]
+    finished = [progress.is_done(hw, points) for hw, points in scores if not hw.is_optional]
     count = localized("Homework: {} of {} finished", "作业：已完成 {} 份，共 {} 份")
     say(count.format(sum(finished), len(finished)), "bold")
     chosen, widest = language(), max(len(homework.id) for homework in workspace.homework)
@@ -266,11 +294,14 @@ def status_command(as_json: bool = False, only_started: bool = False) -> int:
         if only_started and workspace.is_untouched(homework):
             continue
         mark = localized("not graded", "未评分") if points is None else f"{points}/{homework.max_score}"
-        style = "green" if points == homework.max_score else "yellow" if points != 0 else ""
+        style = "green" if progress.is_done(homework, points) else "yellow" if points != 0 else ""
         title = homework.title[chosen] + (
             localized(" (optional)", "（选做）") if homework.is_optional else ""
         )
+        title += localized(" (+ hidden checks)", "（另有隐藏检查）") if homework.withheld else ""
         say(f"{homework.number:>6}  {homework.id:{widest}}  {mark:>5}  {title}", style)
+    if any(homework.withheld for homework in workspace.homework):
+        say(more_to_run(workspace.homework), "yellow")
     print_next(workspace, progress.next_unfinished())
     return 0
 

@@ -13,11 +13,12 @@ from minimal_agents._internal.console import say
 from minimal_agents._internal.files import write_whole
 from minimal_agents._internal.settings import localized, require
 from minimal_agents.course.homework import LANGUAGES, CourseError
-from minimal_course.commands.init import without_solutions
-from minimal_course.terminal import flag
+from minimal_course.handout.copies import Copy
+from minimal_course.handout.folder import digest
+from minimal_course.terminal import flag, hints_flag
 from minimal_course.website.navigation import HANDOUT, Contents
 from minimal_course.website.sources import source_files
-from minimal_course.workspace import Workspace
+from minimal_course.workspace import Workspace, state_file
 
 _MARK = ".minimal-agents-site"  # tells a folder that we may replace from one that we may not
 _FRONT_DOOR = """<!doctype html>
@@ -37,7 +38,8 @@ _FRONT_DOOR = """<!doctype html>
         "读者从哪里获取课程（默认：提供一份不含答案的下载）",
     ),
 )
-def site_command(out: str, source: str | None = None) -> int:
+@hints_flag
+def site_command(out: str, source: str | None = None, hints: int | None = None) -> int:
     require("site", "zensical")
     workspace, target = Workspace.find(), Path(out)
     if source and not re.match(r"https?://[^/\s]", source):
@@ -54,8 +56,13 @@ def site_command(out: str, source: str | None = None) -> int:
                 f"{target} 里有不是本命令生成的文件。请给 --out 换一个新文件夹。",
             )
         )
+    copy = Copy(workspace, hints=hints)
+    copy.report()  # first, since it explains a link that then leads nowhere
     with tempfile.TemporaryDirectory() as scratch:
-        built = {name: _build(Contents(workspace, name, source), Path(scratch) / name) for name in LANGUAGES}
+        built = {
+            name: _build(Contents(workspace, name, source, copy.files), Path(scratch) / name)
+            for name in LANGUAGES
+        }
         write_whole(target / _MARK, b"")
         for language, folder in built.items():
             shutil.rmtree(target / language, ignore_errors=True)
@@ -64,7 +71,8 @@ def site_command(out: str, source: str | None = None) -> int:
     (target / HANDOUT).unlink(missing_ok=True)
     if not source:
         with zipfile.ZipFile(target / HANDOUT, "w", zipfile.ZIP_DEFLATED) as handout:
-            for name, data in without_solutions(workspace).items():
+            record = state_file({name: {"sha256": digest(data)} for name, data in copy.files.items()})
+            for name, data in (copy.files | {".course/init.json": record}).items():  # `update` reads that
                 handout.writestr(f"{Path(HANDOUT).stem}/{name}", data)
     say(
         localized(

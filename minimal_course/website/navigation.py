@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from minimal_agents.course.homework import LANGUAGES
+from minimal_course.handout.copies import without_solutions
+from minimal_course.handout.parts import Files
 from minimal_course.pages import title_of
 from minimal_course.workspace import Workspace
 
@@ -26,7 +28,15 @@ Nav = list[dict[str, Any]]
 
 
 class Contents:
-    def __init__(self, workspace: Workspace, language: str, source: str | None = None) -> None:
+    def __init__(
+        self, workspace: Workspace, language: str, source: str | None = None, files: Files | None = None
+    ) -> None:
+        # Only what a handout holds, and as it holds it, so that no link can publish a secret.
+        handout = {
+            workspace.root / name: data for name, data in (files or without_solutions(workspace)).items()
+        }
+        self.public = {path: data for path, data in handout.items() if path.parent.is_dir()}
+        self._folders = {folder for path in self.public for folder in path.parents}
         self.workspace, self.language, self.source = workspace, language, source or f"../{HANDOUT}"
         self.words = {key: texts[LANGUAGES.index(language)] for key, texts in _WORDS.items()}
         self.pages: dict[str, Path] = {}  # the file or folder that each page is made from, by address
@@ -57,10 +67,13 @@ class Contents:
         }
 
     def _entry(self, source: Path, title: str = "") -> Nav:
-        if not source.exists():
+        if not self.is_public(source):
             return []
         self.pages[self.address(source)] = source
         return [{escape(title or title_of(source), quote=False): f"{self.address(source)}.md"}]
+
+    def is_public(self, path: Path) -> bool:
+        return path in self.public or path in self._folders
 
     def address(self, source: Path) -> str:
         """Where the page for a file or folder is, without its ending."""

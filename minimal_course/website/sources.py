@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
+from minimal_agents._internal.files import decode
 from minimal_agents._internal.settings import localized
 from minimal_agents.course.homework import CourseError
-from minimal_course.contents import MATERIAL, PACKAGES, SET_UP, files_in
 from minimal_course.pages import cells_of, title_of
 from minimal_course.website.markup import Markup, code_html, picture_html, text_html
 from minimal_course.website.navigation import Contents, language_of
@@ -22,18 +22,16 @@ _PICTURES = (".svg", ".png", ".jpg", ".jpeg", ".gif")
 
 def source_files(contents: Contents) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
-    # Only what a copy of the course would hold, so that no link can publish a .env or a solution.
-    public = set(files_in(contents.workspace.root, [*MATERIAL, *SET_UP, *PACKAGES]))
     in_both = set(contents.pages)
     while waiting := [address for address in contents.pages if f"{address}.md" not in files]:
         for address in waiting:  # a page adds one for each file that it links to
-            files[f"{address}.md"] = _Page(contents, address, public, files).text(address in in_both).encode()
+            files[f"{address}.md"] = _Page(contents, address, files).text(address in in_both).encode()
     return files
 
 
 class _Page:
-    def __init__(self, contents: Contents, address: str, public: set[Path], files: dict[str, bytes]) -> None:
-        self._contents, self._address, self._public, self._files = contents, address, public, files
+    def __init__(self, contents: Contents, address: str, files: dict[str, bytes]) -> None:
+        self._contents, self._address, self._public, self._files = contents, address, contents.public, files
         self._workspace, self._source = contents.workspace, contents.pages[address]
         self._markup = Markup(self._relink)
 
@@ -66,9 +64,7 @@ class _Page:
         return f"---\ntitle: {title}\n---\n\n{switch}\n\n{body}\n"
 
     def _listing(self, path: Path, level: int) -> str:
-        homework = next((hw for hw in self._workspace.homework if hw.template == path), None)
-        text = self._workspace.fresh_template(homework) if homework else None  # hw/ may hold an answer
-        code = code_html(text or path.read_text("utf-8-sig", errors="replace"), path.suffix[1:])
+        code = code_html(decode(self._public[path]), path.suffix[1:])
         return f"{self._markup.heading(level, f'`{path.name}`')}\n\n{code}"
 
     def _cell(self, cell: dict[str, Any]) -> str:
@@ -96,7 +92,7 @@ class _Page:
         if parts.scheme or parts.netloc or not parts.path:
             return link
         target = (self._source.parent / unquote(parts.path)).resolve()
-        if target not in self._public and not any(path.is_relative_to(target) for path in self._public):
+        if not self._contents.is_public(target):
             page, link = self._workspace.relative(self._source), unquote(link)
             raise CourseError(
                 localized(
