@@ -1,24 +1,25 @@
-"""`grade`: mark a folder of submissions. docs/grading.md says what it takes and writes."""
+"""`grade`: mark a download, and add it to the term's marks. docs/grading.md says what it takes and writes."""
 
-import csv
-import io
 import os
-import re
 import sys
-import textwrap
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-from rich.cells import set_cell_size
-
-from minimal_agents._internal.console import not_a_formula, say, visible
+from minimal_agents._internal.console import say, visible
 from minimal_agents._internal.settings import localized, read_settings
-from minimal_agents.course.homework import CourseError, Homework, language
-from minimal_course.classroom.marking import Journal, Mark, Marker, Result
-from minimal_course.classroom.submissions import find_students
-from minimal_course.progress import score_lines
+from minimal_agents.course.homework import CourseError, language
+from minimal_course.classroom.book import Book, open_book
+from minimal_course.classroom.downloads import open_download
+from minimal_course.classroom.earlier import book_from_reports
+from minimal_course.classroom.edits import GRADEBOOK, GRADES, Edits
+from minimal_course.classroom.entering import enter
+from minimal_course.classroom.findings import Findings
+from minimal_course.classroom.gradebook import fill_in
+from minimal_course.classroom.marking import Journal, Marker, Result
+from minimal_course.classroom.page import page
+from minimal_course.classroom.reports import feedback, feedback_names, grades_table, summary
+from minimal_course.classroom.roster import read_roster
 from minimal_course.terminal import flag, positive
 from minimal_course.workspace import Workspace
 
@@ -37,19 +38,27 @@ seed_flag = flag(
 @flag(
     "folder",
     metavar="DIR",
-    help=localized("holds a folder or a zip for each student", "里面每个学生一个文件夹或一个 zip"),
+    help=localized("the download, as a folder or a zip", "下载的作业，文件夹或 zip 均可"),
 )
 @flag(
     "--out",
     metavar="DIR",
     required=True,
-    help=localized("for the reports; a rerun resumes there", "存放报告；再次运行时从这里接着评"),
+    help=localized("for the term's marks; use the same one each week", "存放整个学期的成绩；每周都用同一个"),
 )
 @flag(
     "--jobs",
     metavar="N",
     type=positive,
     help=localized("students at a time (default: all cores)", "同时评几个学生（默认：CPU 核数）"),
+)
+@flag(
+    "--roster",
+    metavar="FILE",
+    help=localized(
+        "the platform's CSV or xlsx of the class, to fill in as gradebook.csv",
+        "教学平台导出的名单（CSV 或 xlsx），填好分数后存为 gradebook.csv",
+    ),
 )
 @due_flag
 @seed_flag
@@ -60,34 +69,158 @@ seed_flag = flag(
     default=1024,
     help=localized("for each answer (default: 1024)", "每份答案可用的内存（默认：1024）"),
 )
-def grade_command(folder: str, out: str, names: list[str], seed: str, memory: int, jobs: int | None) -> int:
-    workspace, target, chosen = Workspace.find(), Path(out), language()
+def grade_command(
+    folder: str,
+    out: str,
+    names: list[str],
+    seed: str,
+    memory: int,
+    jobs: int | None,
+    roster: str | None = None,
+) -> int:
+    workspace, target = Workspace.find(), Path(out)
     due = workspace.select_all(names)
-    students, strays = _students(Path(folder), target)
     read_settings()  # so that the keys in .env are known, and hidden should any reach a feedback file
-    target.mkdir(parents=True, exist_ok=True)
-    journal = Journal(target, due, seed, memory)
+    _check_paths(Path(folder), target, roster)
+    sheet = read_roster(Path(roster)) if roster else None
+    open_book(target)  # a fault in it should show before the wait
+    with _language_fixed():
+        with open_download(Path(folder), ignore=target) as (students, strays):
+            if not students:
+                nothing = localized(
+                    f"Found no submission in {folder}. It should be your platform's download, "
+                    "or hold a folder or a zip for each student.",
+                    f"在 {folder} 里没有找到任何提交。它应该是从教学平台下载的作业，"
+                    "或者里面每个学生一个文件夹或一个 zip。",
+                )
+                raise CourseError(visible("\n".join([nothing, *strays[:5]])))
+            target.mkdir(parents=True, exist_ok=True)
+            journal = Journal(target, due, seed, memory)
+            jobs = min(jobs or _cores(), len(students))
+            print(
+                localized(
+                    f"Students: {len(students)}. Homework due: {len(due)}. Grading {jobs} at a time.",
+                    f"学生 {len(students)} 人，作业 {len(due)} 份。每次同时评 {jobs} 人。",
+                ),
+                file=sys.stderr,
+            )
+            marker = Marker(workspace, due, seed, memory, journal)
+            with closing(marker.mark_all({student.label: student for student in students}, jobs)) as coming:
+                results = {result.student: result for result in _with_progress(coming, len(students))}
 
-    jobs = min(jobs or _cores(), len(students))
-    print(
-        localized(
-            f"Students: {len(students)}. Homework due: {len(due)}. Grading {jobs} at a time.",
-            f"学生 {len(students)} 人，作业 {len(due)} 份。每次同时评 {jobs} 人。",
-        ),
-        file=sys.stderr,
-    )
-    with closing(Marker(workspace, due, seed, memory, journal).mark_all(students, jobs)) as coming:
-        results = sorted(_with_progress(coming, len(students)), key=lambda result: result.student)
+        # Only now, since the teacher may have saved a table while they waited.
+        book, news = _book_with_edits(target, workspace, journal)
+        news += enter(book, due, bool(names), students, results)
+        if sheet:
+            book.roster, book.worksheet = sheet, due[0].id if len(due) == 1 else ""
+        _write(target, workspace, book, journal, [*strays, *news])
+    _say_what_was_written(target, book, journal, seed)
+    return 0
 
-    summary = summary_text(due, results, strays, chosen)
-    file_names = feedback_names(students)
-    for result in results:
-        text = feedback(result, chosen)
-        journal.write(target / "feedback" / file_names[result.student], text.encode())
-    journal.write(target / "summary.txt", summary.encode())
-    journal.write(target / "grades.csv", grades_csv(due, results))
 
-    say("\n" + summary)
+def _check_paths(download: Path, out: Path, roster: str | None) -> None:
+    if download.resolve() == out.resolve():
+        raise CourseError(
+            localized(
+                "--out is the folder of submissions. Name another one.",
+                "--out 不能是存放提交的那个文件夹。请另选一个。",
+            )
+        )
+    if roster and Path(roster).resolve() in ((out / name).resolve() for name in (GRADES, GRADEBOOK)):
+        raise CourseError(
+            localized(
+                f"`grade` writes {roster} itself. Keep the platform's export under another name, "
+                "or leave --roster out to use the last one again.",
+                f"{roster} 是 `grade` 要生成的文件。请把平台导出的名单改个名字；"
+                "如果想沿用上一次的名单，不写 --roster 即可。",
+            )
+        )
+
+
+@contextmanager
+def _language_fixed() -> Iterator[None]:
+    """Or each of a large class's many sentences would read .env again to choose its language."""
+    name = "MINIMAL_AGENTS_LANG"
+    before = os.environ.get(name)
+    os.environ[name] = language()
+    try:
+        yield
+    finally:
+        os.environ.pop(name)
+        os.environ.update({} if before is None else {name: before})
+
+
+def _book_with_edits(target: Path, workspace: Workspace, journal: Journal) -> tuple[Book, list[str]]:
+    book, news = open_book(target), []
+    if book is None:
+        book = book_from_reports(target, {homework.id: homework for homework in workspace.homework}, journal)
+        for path in sorted(target.glob("grades.edited-*.csv")):
+            news.append(
+                localized(
+                    f"{path.name} holds older edits of yours. Type any that still count into grades.csv.",
+                    f"{path.name} 里有你早先的改动。仍然有效的，请重新填进 grades.csv。",
+                )
+            )
+    edits = Edits(book, target)
+    book.unread = {copy: why for copy, why in book.unread.items() if (target / copy).exists()}
+    for file, reasons in edits.unread.items():
+        copy = journal.keep_copy(target / file).name
+        book.unread[copy] = "\n".join(
+            [
+                localized(
+                    f"Not all of your {file} could be taken in. It is kept as {copy}: "
+                    "type what is missing again, and delete that copy.",
+                    f"你在 {file} 里的改动没能全部读入，原文件已另存为 {copy}。"
+                    "请把缺的重新填一遍，再删掉这个副本。",
+                ),
+                *dict.fromkeys(reasons),
+            ]
+        )
+    return book, news + edits.told
+
+
+def _write(target: Path, workspace: Workspace, book: Book, journal: Journal, news: list[str]) -> None:
+    """The book goes first, so that whatever stops the rest, the next run can write it."""
+    course = {homework.id: homework for homework in workspace.homework}
+    book.columns = {name: book.columns[name] for name in course if name in book.columns} | book.columns
+    gradebook = fill_in(book, course) if book.roster else None
+    findings = Findings(book, workspace, gradebook, news)
+    tables = {GRADES: grades_table(book, findings.in_doubt)}
+    if gradebook:
+        tables[GRADEBOOK] = gradebook.data, gradebook.shown
+    for file, (_, shown) in tables.items():
+        book.show(file, shown)
+    names = feedback_names(book.people)
+    former = set(book.feedback) - set(names.values())
+    book.feedback, book.writing = list(names.values()), True
+    book.save(target)
+
+    for path in (target / "feedback" / Path(name).name for name in former):
+        if path.is_file() and journal.wrote(path.read_bytes()):
+            path.unlink()
+    for label, person in book.people.items():
+        journal.write(target / "feedback" / names[label], feedback(findings, person).encode())
+    text = summary(findings)
+    journal.write(target / "summary.txt", text.encode())
+    journal.write(target / "report.html", page(findings).encode())
+    say("\n" + text)
+    for file, (data, _) in tables.items():
+        try:
+            journal.write(target / file, data)
+        except PermissionError:
+            raise CourseError(
+                localized(
+                    f"{target / file} is out of date, since it cannot be replaced. If it is open in Excel, "
+                    "close it, and run the command again. No mark is lost.",
+                    f"无法更新 {target / file}，其中还是旧的分数。如果它正在 Excel 或 WPS 里打开，"
+                    "请关掉后再运行一次。分数都已保存，不会丢失。",
+                )
+            ) from None
+    book.writing = False
+    book.save(target)
+
+
+def _say_what_was_written(target: Path, book: Book, journal: Journal, seed: str) -> None:
     if journal.resumed:
         say(
             localized(
@@ -96,54 +229,19 @@ def grade_command(folder: str, out: str, names: list[str], seed: str, memory: in
             )
         )
     for path in journal.set_aside:
-        say(
-            visible(
-                localized(
-                    f"You had edited a report. Your version is kept as {path}",
-                    f"你改过一份报告。你的版本已另存为 {path}",
-                )
-            ),
-            "yellow",
+        kept = localized(
+            f"You had edited a report. Your version is kept as {path}",
+            f"你改过一份报告。你的版本已另存为 {path}",
         )
+        say(visible(kept), "yellow")
+    report = target / "report.html"
+    files = localized(", ", "、").join([GRADES, *([GRADEBOOK] if book.roster else []), "summary.txt"])
     say(
         localized(
-            f"Wrote grades.csv, summary.txt and feedback/ in {target} (seed {seed}).",
-            f"已在 {target} 里生成 grades.csv、summary.txt 和 feedback/（随机种子 {seed}）。",
+            f"Wrote {files} and feedback/ in {target} (seed {seed}). To see it all, open {report}",
+            f"已在 {target} 里生成 {files} 和 feedback/（随机种子 {seed}）。全班情况见 {report}",
         )
     )
-    return 0
-
-
-def _students(folder: Path, out: Path) -> tuple[dict[str, list[Path]], list[str]]:
-    layout = localized(
-        "It should hold a folder or a zip for each student.", "文件夹里应该每个学生一个文件夹或一个 zip。"
-    )
-    if folder.is_file():
-        raise CourseError(
-            localized(
-                f"{folder} is a file. Unpack it, and name the folder. {layout}",
-                f"{folder} 是一个文件。请先解压，再指定解压出的文件夹。{layout}",
-            )
-        )
-    if not folder.is_dir():
-        raise CourseError(
-            localized(f"There is no folder {folder}. {layout}", f"找不到文件夹 {folder}。{layout}")
-        )
-    if folder.resolve() == out.resolve():
-        raise CourseError(
-            localized(
-                "--out is the folder of submissions. Name another one.",
-                "--out 不能是存放提交的那个文件夹。请另选一个。",
-            )
-        )
-    students, strays = find_students(folder, ignore=out)
-    if not students:
-        raise CourseError(
-            localized(
-                f"Found no submission in {folder}. {layout}", f"在 {folder} 里没有找到任何提交。{layout}"
-            )
-        )
-    return students, strays
 
 
 def _cores() -> int:
@@ -153,7 +251,8 @@ def _cores() -> int:
 def _with_progress(results: Iterator[Result], count: int) -> Iterator[Result]:
     try:
         for done, result in enumerate(results, 1):
-            print(f"[{done}/{count}] {visible(result.student)}: {result.total}", file=sys.stderr, flush=True)
+            total = "?" if any(mark.points is None for mark in result.marks) else result.total
+            print(f"[{done}/{count}] {visible(result.student)}: {total}", file=sys.stderr, flush=True)
             yield result
     except KeyboardInterrupt:
         print(
@@ -164,132 +263,3 @@ def _with_progress(results: Iterator[Result], count: int) -> Iterator[Result]:
             file=sys.stderr,
         )
         raise
-
-
-# What `grade` writes: a table of marks, feedback for each student, and a summary for the teacher.
-
-_MOST_FAILED = 10
-
-
-def grades_csv(due: list[Homework], results: list[Result]) -> bytes:
-    table = io.StringIO()
-    writer = csv.writer(table, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(["student", *(homework.id for homework in due), "total"])
-    for result in results:
-        writer.writerow(
-            [not_a_formula(visible(result.student)), *(m.points for m in result.marks), result.total]
-        )
-    return table.getvalue().encode("utf-8-sig")  # without the BOM, Excel reads Chinese names as ANSI
-
-
-def feedback_names(students: Iterable[str]) -> dict[str, str]:
-    """A file name for each that is legal on any system, and differs from the rest in more than case."""
-    names: dict[str, str] = {}
-    taken: Counter[str] = Counter()
-    for student in students:
-        name = re.sub(r'[\x00-\x1f<>:"/\\|?*~]', "_", student)[:60]
-        taken[name.casefold()] += 1
-        names[student] = name + (f"~{taken[name.casefold()]}" if taken[name.casefold()] > 1 else "") + ".txt"
-    return names
-
-
-def feedback(result: Result, language: str) -> str:
-    most = sum(mark.answer.homework.max_score for mark in result.marks)
-    lines = [f"{result.student}: {result.total}/{most}", *result.notes]
-    for mark in result.marks:
-        homework = mark.answer.homework
-        lines += ["", f"{homework.number}  {homework.id}  {homework.title[language]}", mark.answer.note]
-        if mark.score:
-            lines += ["".join(text for text, _ in line) for line in score_lines(mark.score, language)]
-        else:
-            lines.append(
-                localized("Not graded.", "未评分。")
-                if mark.points is None
-                else localized(f"Score: 0/{homework.max_score}", f"得分：0/{homework.max_score}")
-            )
-    return visible("\n".join(lines)) + "\n"
-
-
-def summary_text(due: list[Homework], results: list[Result], strays: list[str], language: str) -> str:
-    widest = max(len(homework.id) for homework in due)
-    columns = localized(
-        "  Answered  Full marks  Mean of those answered", "  作答人数    满分人数  作答者的平均分"
-    )
-    lines = [set_cell_size(localized("Homework", "作业"), widest) + columns]
-    for index, homework in enumerate(due):
-        points = [r.marks[index].points or 0 for r in results if _was_graded(r.marks[index])]
-        mean = f"{sum(points) / len(points):.1f}/{homework.max_score}" if points else "-"
-        answered = f"{len(points)}/{len(results)}"
-        lines.append(f"{homework.id:{widest}}  {answered:>8}  {points.count(homework.max_score):>10}  {mean}")
-    if failed := _most_failed(results, language):
-        lines += ["", localized("The checks that most students failed:", "没通过的人数最多的检查："), *failed]
-    if attention := _attention(results, strays):
-        lines += [
-            "",
-            localized("For you to look at:", "需要你看一下："),
-            *(textwrap.indent(line, "  ") for line in attention),
-        ]
-    return visible("\n".join(lines)) + "\n"
-
-
-def _was_graded(mark: Mark) -> bool:
-    return mark.score is not None and not mark.score.reason
-
-
-def _most_failed(results: list[Result], language: str) -> list[str]:
-    scores = [mark.score for result in results for mark in result.marks if mark.score and _was_graded(mark)]
-    answered = Counter(score.homework.id for score in scores)
-    failed = Counter(
-        (score.homework.id, f"TODO {check.todo}: {check.title[language]}")
-        for score in scores
-        for check in score.homework.checks
-        if check.points and score.problems[check.name]
-    )
-    return [
-        localized(
-            f"{count:>5} of {answered[homework]}  {homework}  {title}",
-            f"{count:>5}/{answered[homework]} 人  {homework}  {title}",
-        )
-        for (homework, title), count in failed.most_common(_MOST_FAILED)
-    ]
-
-
-def _attention(results: list[Result], strays: list[str]) -> list[str]:
-    lines = []
-
-    def add(english: str, chinese: str, detail: str = "") -> None:
-        lines.append(localized(english, chinese) + detail)
-
-    for result in results:
-        who = result.student
-        for mark in result.marks:
-            homework, note = mark.answer.homework.id, mark.answer.note
-            if mark.score and mark.score.reason:
-                add(f"{homework} was not graded. ", f"{homework} 未评分。", mark.score.reason)
-            elif mark.answer.undecided:
-                add(f"{who} has a blank mark. ", f"{who} 有一项分数留空。", note)
-            elif mark.answer.maybe_misnamed:
-                add(f"{who} has 0 for {homework}. ", f"{who} 的 {homework} 得了 0 分。", note)
-            elif mark.score and mark.score.cut_short:
-                add(
-                    f"{who}: {homework} hung, crashed or hit a limit.",
-                    f"{who}：{homework} 卡住、崩溃或超出了限制。",
-                )
-        if result.notes and not any(mark.answer.undecided for mark in result.marks):
-            add(
-                f"{who}: some files were not read. The feedback names them.",
-                f"{who}：有些文件没有读取，反馈里列出了它们。",
-            )
-        if not any(mark.score or mark.answer.undecided for mark in result.marks):
-            add(f"{who}: no answer was found.", f"{who}：没有找到任何答案。")
-    if len(results) == 1 and any(mark.answer.undecided for mark in results[0].marks):
-        add(
-            f"If {results[0].student} holds the whole class, grade that folder instead.",
-            f"如果 {results[0].student} 里是全班的提交，请改为给那个文件夹评分。",
-        )
-    for name in strays:
-        add(
-            f"{name} was passed over: it is neither a student's folder nor a zip.",
-            f"已跳过 {name}：它既不是学生的文件夹，也不是 zip。",
-        )
-    return list(dict.fromkeys(lines))

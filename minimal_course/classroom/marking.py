@@ -7,10 +7,11 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Generator, Iterable
-from concurrent.futures import FIRST_COMPLETED, CancelledError, ThreadPoolExecutor, wait
+from collections.abc import Generator, Iterable, Mapping
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
 from minimal_agents._internal.files import write_whole
@@ -18,6 +19,7 @@ from minimal_agents._internal.settings import CHECKOUT, localized, read_settings
 from minimal_agents.course.answer import Answer as Source
 from minimal_agents.course.homework import CourseError, Homework, language
 from minimal_agents.toolkits.find_browser import SETTING as BROWSER_SETTING
+from minimal_course.classroom.downloads import Student
 from minimal_course.classroom.submissions import Answer, Finder
 from minimal_course.classroom.tame import is_tame
 from minimal_course.contents import PACKAGES
@@ -95,7 +97,7 @@ class Journal:
         self._lock = threading.Lock()
         package = _digest_files(path for name in PACKAGES for path in (CHECKOUT / name).rglob("*.py"))
         shared = f"{seed} {memory} {language()} {package}"
-        self._conditions = {hw.id: f"{hw.id} {shared} {_digest_files(_checks_of(hw))}\n" for hw in due}
+        self._conditions = {hw.id: f"{hw.id} {shared} {digest_of_checks(hw)}\n" for hw in due}
         entries = self._read()
         self._verdicts = {entry["answer"]: entry for entry in entries if "problems" in entry}
         self._written = {entry["wrote"] for entry in entries if "wrote" in entry}
@@ -116,18 +118,28 @@ class Journal:
         self._append(**self._verdicts[key])
 
     def write(self, path: Path, data: bytes) -> None:
-        """Write a report. One that the teacher has edited since we wrote it is set aside first."""
+        """Write a report. Of one that the teacher has edited since we wrote it, a copy is kept first."""
         old = path.read_bytes() if path.exists() else None
         if old == data:
             return
-        if old is not None and _digest(old) not in self._written:
-            stamp = f"{time.strftime('%Y-%m-%d')}-{_digest(old)[:6]}"
-            self.set_aside.append(path.replace(path.with_stem(f"{path.stem}.edited-{stamp}")))
-        self._append(wrote=_digest(data))
+        if old is not None and not self.wrote(old):
+            self.set_aside.append(self.keep_copy(path))
+        self._append(wrote=digest(data))
         write_whole(path, data)
 
+    def wrote(self, data: bytes) -> bool:
+        return digest(data) in self._written
+
+    def keep_copy(self, path: Path) -> Path:
+        """A copy, not a move: if we are killed now, the report is still in its place."""
+        data = path.read_bytes()
+        copy = path.with_stem(f"{path.stem}.edited-{time.strftime('%Y-%m-%d')}-{digest(data)[:6]}")
+        if not copy.exists():
+            write_whole(copy, data)
+        return copy
+
     def _key(self, homework: Homework, source: bytes) -> str:
-        return _digest(self._conditions[homework.id].encode() + source)
+        return digest(self._conditions[homework.id].encode() + source)
 
     def _append(self, **entry: Any) -> None:
         with self._lock, self._path.open("a", encoding="ascii") as file:
@@ -149,6 +161,10 @@ class Journal:
         return entries
 
 
+def digest_of_checks(homework: Homework) -> str:
+    return _digest_files(_checks_of(homework))
+
+
 def _checks_of(homework: Homework) -> Iterable[Path]:
     """The files that can change a mark: all but the briefs and the teacher's own answer."""
     for path in homework.folder.rglob("*"):
@@ -158,10 +174,10 @@ def _checks_of(homework: Homework) -> Iterable[Path]:
 
 
 def _digest_files(paths: Iterable[Path]) -> str:
-    return _digest(" ".join(f"{path.name!a} {_digest(path.read_bytes())}" for path in sorted(paths)).encode())
+    return digest(" ".join(f"{path.name!a} {digest(path.read_bytes())}" for path in sorted(paths)).encode())
 
 
-def _digest(data: bytes) -> str:
+def digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
@@ -201,20 +217,28 @@ class Marker:
         self._lock = threading.Lock()
         self._stopped = False
 
-    def mark_all(self, students: dict[str, list[Path]], jobs: int) -> Generator[Result, None, None]:
+    def mark_all(
+        self, students: Mapping[str, Student | list[Path]], jobs: int
+    ) -> Generator[Result, None, None]:
         """Each student's result, as it comes."""
         with ExitStack() as cleanup:
             cleanup.callback(self._close)
             pool = cleanup.enter_context(ThreadPoolExecutor(jobs))
             cleanup.callback(self._stop, pool)  # first, so that Ctrl-C waits for nobody's endless loop
-            waiting = {pool.submit(self._mark, *student) for student in students.items()}
-            while waiting:  # in short waits, since Ctrl-C does not end one on Windows
-                done, waiting = wait(waiting, timeout=0.2, return_when=FIRST_COMPLETED)
-                yield from (future.result() for future in done)
+            done, waiting = SimpleQueue[Future[Result]](), len(students)
+            for student in students.items():
+                pool.submit(self._mark, *student).add_done_callback(done.put)
+            while waiting:
+                try:
+                    future = done.get(timeout=0.2)  # in short waits, since Ctrl-C does not end one on Windows
+                except Empty:
+                    continue
+                waiting -= 1
+                yield future.result()
 
-    def _mark(self, student: str, sources: list[Path]) -> Result:
-        answers, notes = self._finder.answers(sources)
-        return Result(student, [Mark(answer, self._score(answer)) for answer in answers], notes)
+    def _mark(self, label: str, student: Student | list[Path]) -> Result:
+        answers, notes = self._finder.answers(student)
+        return Result(label, [Mark(answer, self._score(answer)) for answer in answers], notes)
 
     def _score(self, answer: Answer) -> Score | None:
         if answer.source is None:

@@ -6,8 +6,10 @@ import psutil
 import pytest
 from submissions import HALF, PLACE, RIGHT, LegacyName, zipped
 
-from minimal_course.classroom.grade import feedback_names, grades_csv
-from minimal_course.classroom.marking import LimitedGrader, Result
+from minimal_course.classroom.book import Book
+from minimal_course.classroom.marking import LimitedGrader
+from minimal_course.classroom.people import Who
+from minimal_course.classroom.reports import feedback_names, grades_table
 
 
 @pytest.fixture
@@ -228,4 +230,6 @@ def test_a_later_versions_journal_is_left_alone(cli, hand_in):
 
 
 def test_an_escape_character_in_a_name_is_spelled_out_in_the_table():
-    assert "li\\x1b[2J" in grades_csv([], [Result("li\x1b[2J", [], [])]).decode()
+    book = Book()
+    book.add("li\x1b[2J", Who())
+    assert "li\\x1b[2J" in grades_table(book, in_doubt=False)[0].decode()

@@ -1,0 +1,166 @@
+"""Entering a download's results in the book: in whose row, and over which earlier mark."""
+
+import ast
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator
+
+from minimal_agents._internal.console import visible
+from minimal_agents._internal.settings import localized
+from minimal_agents.course.homework import Homework, language
+from minimal_course.classroom.book import Book, Column, Entry, Person, either, learn
+from minimal_course.classroom.downloads import Student
+from minimal_course.classroom.marking import Mark, Result, digest, digest_of_checks
+from minimal_course.classroom.people import Directory, Who, names_differ, share_a_name
+from minimal_course.progress import score_lines
+
+
+def enter(
+    book: Book, due: list[Homework], named: bool, students: list[Student], results: dict[str, Result]
+) -> list[str]:
+    """Returns what the teacher should know. `named` is whether --homework said what is due."""
+    told: list[str] = []
+    rows: dict[str, list[Student]] = defaultdict(list)
+    for student, person in _rows_of(book, students, told):
+        rows[person.label].append(student)
+    for label, theirs in rows.items():
+        book.people[label].notes = [visible(note) for each in theirs for note in results[each.label].notes]
+    for index, homework in enumerate(due):
+        is_due = named or any(_answers(result, index) for result in results.values())
+        column = book.columns.setdefault(homework.id, Column(homework.max_score))
+        column.is_set |= is_due
+        column.is_named |= named
+        if is_due:
+            column.most = homework.max_score
+        checks = digest_of_checks(homework)
+        for label, theirs in rows.items():
+            person, new = book.people[label], None
+            old = person.entries.get(homework.id)
+            for student in theirs:
+                new = either(new, _entry(results[student.label].marks[index], student, checks, old))
+            assert new
+            if not column.is_set:  # only an archive that would not open can be holding it
+                person.entries.pop(homework.id, None)
+                if new.state == "blank":
+                    person.entries[homework.id] = new
+            elif is_due and (word := _put(person, homework.id, new, named)):
+                told.append(f"{label}, {homework.id}: {word}")
+    return told
+
+
+def _answers(result: Result, index: int) -> bool:
+    """A damaged zip leaves every homework in doubt, and so says nothing of which are due."""
+    answer = result.marks[index].answer
+    return answer.source is not None or (answer.undecided and any(m.answer.absent for m in result.marks))
+
+
+def _put(person: Person, homework: str, new: Entry, named: bool) -> str:
+    """Enter `new` unless what is there has the better claim. Returns a sentence if that is news."""
+    old, word = person.entries.get(homework), ""
+    if old and old.state != "absent":
+        if new.state == "absent":
+            kept = localized("nothing in this download, so it is left as it was.", "这次没有交，保持原样。")
+            return kept if named else ""
+        is_same_work, is_earlier = bool(new.answer) and new.answer == old.answer, _is_earlier(new, old)
+        if is_earlier and not is_same_work:
+            this, marked = new.attempt.lstrip("0"), old.attempt.lstrip("0")
+            return localized(
+                f"this attempt ({this}) is older than the one marked ({marked}), which stays.",
+                f"这次提交（{this}）早于已评分的那次（{marked}），仍按后者计分。",
+            )
+        if new.points is None and old.points is not None and (is_same_work or not (named or new.answer)):
+            return localized(f"the mark stays {old.points}. ", f"仍为 {old.points} 分。") + new.note
+        if is_same_work and not is_earlier and new.attempt != old.attempt:  # it first came in another week
+            new.late, new.attempt = old.late, old.attempt
+        if not old.answer and old.points == new.points and (own := person.own.get(homework)):
+            own.over = new.answer or own.over  # an older `grade` kept no digest, so go by the mark
+        is_changed = old.points is not None and new.points != old.points
+        new.before = old.points if is_changed else old.before
+        if is_changed and new.points is not None:
+            word = localized(
+                f"was {old.points}, now {new.points}.", f"原为 {old.points} 分，现为 {new.points} 分。"
+            )
+    person.entries[homework] = new
+    return word
+
+
+def _is_earlier(entry: Entry, than: Entry) -> bool:
+    """Only one platform's attempts can be compared, and those have one shape."""
+    one, other = entry.attempt, than.attempt
+    return re.sub(r"\d", "0", one) == re.sub(r"\d", "0", other) and one < other
+
+
+def _entry(mark: Mark, student: Student, checks: str, old: Entry | None) -> Entry:
+    answer, score = mark.answer, mark.score
+    entry = Entry("graded", mark.points, answer.homework.max_score, visible(answer.note))
+    if answer.absent:
+        entry.state = "absent"
+        return entry
+    entry.late, entry.attempt = student.late, student.attempt
+    if mark.points is None:
+        entry.state = "blank"
+    if answer.source is not None:
+        entry.answer = digest(answer.source)
+        entry.code = old.code if old and old.answer == entry.answer else digest_of_code(answer.source)
+    if score and score.reason:
+        entry.note = visible(score.reason)
+    elif score:
+        lines = ("".join(text for text, _ in line) for line in score_lines(score, language()))
+        entry.verdict, entry.checks, entry.cut_short = visible("\n".join(lines)), checks, score.cut_short
+        entry.failed = {name: visible(problem) for name, problem in score.problems.items() if problem}
+    return entry
+
+
+def digest_of_code(source: bytes) -> str:
+    """The same for two files that differ only in comments and layout."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return digest(ascii(ast.unparse(ast.parse(source))).encode())
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return digest(source)
+
+
+def who_is(student: Student) -> Who:
+    name, label, given = student.name, student.label, student.uploads[0].name
+    if given.platform == "Moodle":  # its number tells namesakes apart, though only in this one assignment
+        label = f"{given.label}#{given.user}"
+    elif not student.ids and re.sub(r"[\W\d_]", "", name) in ("", re.sub(r"[\W\d_]", "", given.label)):
+        name = given.label  # student-1 is not student-2
+    return Who(list(student.ids), [name] if name else [], [label], student.group)
+
+
+def _rows_of(book: Book, students: list[Student], told: list[str]) -> Iterator[tuple[Student, Person]]:
+    """Two of one download share a row only if they have done so before, which the teacher decided."""
+    known = list(book.people.values())
+    directory = Directory([person.who for person in known], by_group=True)
+    whos = [who_is(student) for student in students]
+    matches = [directory.find(who) for who in whos]
+    claims: dict[int, list[int]] = defaultdict(list)
+    for index, match in enumerate(matches):
+        if match.place is not None:
+            claims[match.place].append(index)
+    granted = {}
+    for place, rivals in claims.items():
+        person = known[place]
+        by_id = [index for index in rivals if matches[index].by_id]
+        named = [index for index in by_id if share_a_name(whos[index], person.who)]
+        before = [index for index in rivals if whos[index].labels[0] in person.who.labels]
+        best = named or by_id or rivals
+        granted |= dict.fromkeys(before or (best if len(best) == 1 else []), person)
+    for index, (student, who, match) in enumerate(zip(students, whos, matches, strict=True)):
+        if found := granted.get(index):
+            if names_differ(who, found.who):
+                told.append(
+                    localized(
+                        f"{student.label} was taken for {found.label}, by id, though the names differ.",
+                        f"{student.label} 和 {found.label} 的学号或账号相同，已算作同一人，但两者姓名不同。",
+                    )
+                )
+            learn(found.who, who)
+        else:
+            found = book.add(student.label, who)
+            found.maybe = [known[n].label for n in (match.maybe if match.place is None else [match.place])][
+                :5
+            ]
+        yield student, found

@@ -1,0 +1,217 @@
+"""A platform's list of the class: whose each row is, and which columns are for our homework."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from itertools import permutations
+from pathlib import Path
+
+from minimal_agents._internal.settings import localized
+from minimal_agents.course.homework import CourseError, Homework
+from minimal_course.classroom.book import Book, Person
+from minimal_course.classroom.people import Directory, Who, names_differ, share_a_name
+from minimal_course.classroom.sheets import Sheet, is_rounded, number, read_sheet, typed
+
+_HEADINGS = {
+    "id": re.compile(
+        r"(sis)?(user|login|student|integration)?id(number)?|student(number|no)|username|login|netid"
+        r"|email(address)?|(学生)?(学号|学工号|学籍号|[账帐]号)(工号|[账帐]号)?|工号(学号)?|用户名|学生编号"
+        r"|(电子)?邮[件箱](地址)?|學號"
+    ),
+    "name": re.compile(r"student|(student|full)?name|学生|(学生|真实)?姓名"),
+    "first": re.compile(r"(first|given)name|名字?"),
+    "last": re.compile(r"(last|family|sur)name|姓氏?"),
+    "group": re.compile(r"section|class|groups?|班级(名称)?|[行教][政学]班级?"),
+}
+_POSSIBLE = re.compile(r"pointspossible|满分|可能的?[得分][分数]")
+_NOBODY = re.compile(r"studenttest|teststudent|total|average|测试学生|[合总]计|平均分?")
+# What Canvas, Blackboard and Moodle put around the name that the teacher gave a column.
+_WRAPPING = re.compile(
+    r"\(\d+\)$|\[[^\]]*\]\s*(\|\s*\d+)?$|\((real|实数|分数|[^()]*\d+ ?分)\)$|^assignment:|^作业:"
+)
+_HOMEWORK = re.compile(r"homework|assignment|hw|作业")
+_NOT_A_MARK = re.compile(
+    r"feedback|comment|late|time|date|status|percent|letter|quiz|bonus|评语|反馈|备注|时间|状态|迟交|百分|等级"
+)
+_MOST = re.compile(r"(?:total pts|总分|满分):? *(?:up to )?(\d+(?:[.,]\d+)?)|\((\d+) ?分\)")
+
+
+def _key(cell: str) -> str:
+    return "".join(filter(str.isalnum, _folded(cell)))
+
+
+def _folded(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).casefold().strip()
+
+
+def _kind(heading: str) -> str:
+    key = _key(re.sub(r"\(.*\)", "", _folded(heading)))
+    return next((kind for kind, pattern in _HEADINGS.items() if pattern.fullmatch(key)), "")
+
+
+def read_roster(path: Path) -> Sheet:
+    if not path.is_file():
+        raise CourseError(
+            localized(
+                f"There is no file {path}. Give --roster the CSV or xlsx that your platform exported.",
+                f"找不到文件 {path}。--roster 后面应该是教学平台导出的 CSV 或 xlsx 文件。",
+            )
+        )
+    try:
+        sheet = read_sheet(path.read_bytes(), lambda cell: _kind(cell) not in ("", "group"))
+    except ValueError as error:
+        raise CourseError(
+            localized(
+                f"Cannot read {path}: {error}. Save it again as xlsx or CSV.",
+                f"无法读取 {path}：{error}。请把它另存为 xlsx 或 CSV。",
+            )
+        ) from None
+    if sheet is None or not Roster(sheet).students:
+        raise CourseError(
+            localized(
+                f"Found no students in {path}. It needs a column headed Student ID or Name, with a row for "
+                "each below it. If it has, open it in a spreadsheet and save it again as xlsx or CSV.",
+                f"在 {path} 里没有找到学生。表里要有“学号”或“姓名”一列，下面每个学生一行。"
+                "如果确实有，请用表格软件打开，另存为 xlsx 或 CSV。",
+            )
+        )
+    return sheet
+
+
+def identity(record: dict[str, str]) -> Who:
+    """Who a row of a roster is."""
+    cells = defaultdict(list)
+    for heading, cell in record.items():
+        if typed(cell) not in ("", "-") and not is_rounded(cell):
+            cells[_kind(heading)].append(re.sub(r"(?<=\d)\.0+\Z", "", typed(cell)))
+    names = cells["name"] or [" ".join(cells["first"] + cells["last"])]
+    return Who(cells["id"], [name for name in names if name], group="".join(cells["group"][:1]))
+
+
+class Roster:
+    def __init__(self, sheet: Sheet) -> None:
+        self.header, self.records = sheet.header, sheet.records()
+        self.keys = [heading for heading in self.header if _kind(heading)]
+        self.possible: dict[str, str] | None = None  # Canvas' row of each column's full marks
+        self.students: list[tuple[Who, list[int]]] = []  # with their rows: one for each of their sections
+        rows: dict[object, list[int]] = {}
+        for row, record in enumerate(self.records):
+            who = identity({key: record[key] for key in self.keys})
+            name = _key("".join(who.names))
+            if _POSSIBLE.fullmatch(name or _key("".join(who.ids))):
+                self.possible = record
+            elif (who.ids or name) and not _NOBODY.fullmatch(name) and not _is_header(record, self.keys):
+                key = (*who.ids, name) if who.ids else row
+                if key not in rows:
+                    self.students.append((who, rows.setdefault(key, [])))
+                rows[key].append(row)
+
+    @property
+    def worksheet(self) -> tuple[str, str] | None:
+        """The columns for the mark and for full marks, in the sheet that Moodle has for one assignment."""
+        by_key = {_key(heading): heading for heading in self.header}
+        mark, most = (
+            by_key.get("grade", by_key.get("成绩")),
+            by_key.get("maximumgrade", by_key.get("最高成绩")),
+        )
+        return (mark, most) if mark and most else None
+
+    def columns_for(self, homework: Homework) -> list[str]:
+        return [heading for heading in self.header if heading not in self.keys and _is_for(heading, homework)]
+
+    def most(self, heading: str) -> float | None:
+        """A column's full marks, where the platform gives them."""
+        if self.worksheet and heading == self.worksheet[0]:
+            return number(self.records[self.students[0][1][0]][self.worksheet[1]])
+        if self.possible:
+            return number(self.possible.get(heading, ""))
+        given = _MOST.search(_folded(heading))
+        return number(given[1] or given[2]) if given else None
+
+    def match(self, book: Book) -> tuple[dict[int, Person], list[str]]:
+        """Who in the book each of `students` is, and sentences on the rest. It joins rows that prove one."""
+        directory = Directory([who for who, _ in self.students], by_group=False)
+        claims: dict[int, list[tuple[bool, Person]]] = defaultdict(list)
+        owners, told = {}, []
+        for person in book.people.values():
+            who = Who([person.same_as]) if person.same_as not in ("", "-") else person.who
+            match = directory.find(who)
+            if match.place is None and not match.maybe and not who.ids:  # a folder named after a login
+                match = directory.find(Who(who.labels))
+            if match.place is not None:
+                claims[match.place].append((match.by_id, person))
+            else:
+                told.append(_unmatched(person, [self.name(place) for place in match.maybe[:5]]))
+        for place, rivals in claims.items():
+            everyone = [person for _, person in rivals]
+            sure = [person for by_id, person in rivals if by_id]
+            settled = [person for person in sure if person.same_as not in ("", "-")]
+            named = [person for person in sure if share_a_name(person.who, self.students[place][0])]
+            chosen = next((some for some in (everyone, sure, named) if _can_be_one(some, sure)), [])
+            chosen = chosen + [person for person in settled if person not in chosen]
+            told += [_unmatched(person, [self.name(place)]) for person in everyone if person not in chosen]
+            if chosen:
+                owner = owners[place] = chosen[0]
+                for other in chosen[1:]:
+                    book.join(owner, other)
+                if names_differ(owner.who, self.students[place][0]) and owner not in settled:
+                    label, name = owner.label, self.name(place)
+                    told.append(
+                        localized(
+                            f"{label} has the id of {name} in the roster, and was taken for them, "
+                            "though the names differ.",
+                            f"{label} 与名单里的 {name} 学号或账号相同，已算作同一人，但两者姓名不同。",
+                        )
+                    )
+        return owners, told
+
+    def name(self, place: int) -> str:
+        who = self.students[place][0]
+        return " ".join([*who.names[:1], *([max(who.ids, key=_is_school_number)] if who.ids else [])])
+
+
+def _is_school_number(text: str) -> int:
+    return len(text) if text.isdecimal() else 0
+
+
+def _is_header(record: dict[str, str], keys: list[str]) -> bool:
+    """A list of several classes repeats it."""
+    return all(record[key].strip() == key for key in keys)
+
+
+def _can_be_one(people: list[Person], sure: list[Person]) -> bool:
+    """Not if two have handed in the same homework. Rows that were kept apart need an id each, and one name."""
+    handed = [homework for person in people for homework in person.entries if person.work(homework)]
+    return len(handed) == len(set(handed)) and not any(
+        "-" in (one.same_as, other.same_as)
+        or names_differ(one.who, other.who)
+        or (share_a_name(one.who, other.who) and not (one in sure and other in sure))
+        or (other.label in one.maybe and not share_a_name(one.who, other.who))
+        for one, other in permutations(people, 2)
+    )
+
+
+def _unmatched(person: Person, maybe: list[str]) -> str:
+    label, listed = person.label, localized("; ", "、").join(maybe)
+    if maybe:
+        return localized(
+            f"{label} is not in gradebook.csv: there is no telling whether it is {listed}.",
+            f"{label} 的分数没有填进 gradebook.csv：无法确定是不是名单里的 {listed}。",
+        )
+    return localized(
+        f"{label} matches nobody in the roster, so is not in gradebook.csv.",
+        f"名单里找不到 {label}，其分数没有填进 gradebook.csv。",
+    )
+
+
+def _is_for(heading: str, homework: Homework) -> bool:
+    """Only if it is clear: "Homework 3.1" is for 3.1, but "Quiz 3.1" and "Homework 3" may not be."""
+    name = _WRAPPING.sub("", _folded(heading)).strip()
+    titles = [_key(title) for title in homework.title.values()]
+    mention = rf"(?<![\d.]){re.escape(homework.number)}(?!\.?\d)|{re.escape(homework.id.casefold())}(?![\w-])"
+    rest, mentions = re.subn(mention, " ", name)
+    if _key(_HOMEWORK.sub("", rest)) in (*titles, *([""] if mentions else [])) or _key(rest) in titles:
+        return True
+    return bool(
+        mentions and _HOMEWORK.search(rest) and not _NOT_A_MARK.search(rest) and not re.search(r"\d", rest)
+    )

@@ -1,0 +1,7 @@
+import pytest
+from term import Term
+
+
+@pytest.fixture
+def term(cli, monkeypatch):
+    return Term(cli, monkeypatch)

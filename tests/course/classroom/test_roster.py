@@ -1,0 +1,203 @@
+"""--roster: each platform's export, filled in."""
+
+from pathlib import Path
+
+import pytest
+from submissions import HALF, PLACE, RIGHT
+from term import ONE, SECOND, TWO, WRONG
+
+from minimal_course.classroom.roster import Roster
+from minimal_course.classroom.sheets import Sheet
+
+CHINESE = (
+    "2027 春 点名册\n教师,王老师\n\n序号,学号,姓名,备注\n"
+    "1,0023002,李四,=1+1\n2,0023001,张三,\n3,0023003,王五,休学\n"
+)
+WORK = {f"0023001-张三/{PLACE}": RIGHT, f"0023002-李四/{PLACE}": HALF}
+
+
+def fill(term, roster, files, encoding="utf-8", due="9.1"):
+    Path("list.csv").write_bytes(roster.encode(encoding))
+    return term.grade("w1", files, "--roster", "list.csv", due=due)
+
+
+def test_canvas(term):
+    roster = (
+        "Student,ID,SIS User ID,SIS Login ID,Section,Homework 9.1 (77),Quiz 9.2 (78),Current Score\n"
+        ",,,,,Manual Posting,,\n"
+        "    Points Possible,,,,,30.00,5.00,(read only)\n"
+        '"Roe, Al",102,0023002,aroe,A,,4.00,80\n"Doe, Jan",101,0023001,jdoe,A,,,\n'
+        '"Poe, Ed",103,0023003,epoe,A,EX,,\n"Moe, Bo",104,0023004,bmoe,A,,,\n"Student, Test",9,,f00,A,,,\n'
+    )
+    files = {f"doejan_101_1_hw/{PLACE}": RIGHT, f"doejan_101_1_hw/{SECOND}": WRONG, f"roeal/{PLACE}": HALF}
+    out = fill(term, roster, files | {f"poeed_103_2_hw/{PLACE}": HALF, f"stranger/{PLACE}": RIGHT}, due="9")
+    assert [row[2:] for row in term.table("gradebook.csv")] == [
+        [
+            "SIS User ID",
+            "SIS Login ID",
+            "Section",
+            "Homework 9.1 (77)",
+            "Quiz 9.2 (78)",
+            "Current Score",
+            TWO,
+        ],
+        ["", "", "", "Manual Posting", "", "", ""],
+        ["", "", "", "30.00", "5.00", "(read only)", "3"],
+        ["0023002", "aroe", "A", "20", "4.00", "80", "0"],
+        ["0023001", "jdoe", "A", "30", "", "", "1"],
+        ["0023003", "epoe", "A", "EX", "", "", "0"],
+        ["0023004", "bmoe", "A", "", "", "", ""],
+        ["", "f00", "A", "", "", "", ""],
+    ]
+    assert "no work at all: Moe, Bo 0023004\n" in out and "stranger matches nobody" in out and "scaled" in out
+
+
+def test_moodle(term):
+    roster = (
+        '"First name","Last name","ID number","Email address","Assignment: HW 9.1 (Real)",'
+        '"Assignment: HW 9.1 (Feedback)"\nJosé,Núñez,,jn@example.edu,-,\nAl,Roe,,ar@example.edu,-,\n'
+    )
+    fill(term, roster, {f"Jose Nunez_5_assignsubmission_file/{PLACE}": HALF})
+    assert [row[4:] for row in term.table("gradebook.csv")[1:]] == [["2", ""], ["-", ""]]
+
+
+def test_moodles_worksheet_for_one_assignment(term):
+    roster = "Identifier,Full name,Status,Grade,Maximum Grade\nParticipant 5,Al Roe,Submitted,,100.00\n"
+    fill(term, roster, {f"Al Roe_5_assignsubmission_file/{PLACE}": HALF})
+    assert term.table("gradebook.csv")[1] == ["Participant 5", "Al Roe", "Submitted", "66.67", "100.00"]
+
+
+def test_blackboard(term):
+    roster = '"Last Name"\t"First Name"\t"Username"\t"HW 9.1 [Total Pts: 3 Score] |551"\n'
+    roster += '"Doe"\t"Jan"\t"jdoe"\t""\n'
+    fill(term, roster, {f"HW_jdoe_attempt_2027-02-01-10-00-00_hw/{PLACE}": HALF}, "utf-16")
+    assert Path("out/gradebook.csv").read_text("utf-16") == roster.replace('""', '"2"')
+
+
+@pytest.mark.parametrize(
+    ("encoding", "delimiter", "zeros"), [("gbk", ",", "00"), ("utf-8-sig", ";", "00"), ("utf-16", "\t", "")]
+)
+def test_a_chinese_roster_however_it_was_saved(term, encoding, delimiter, zeros):
+    out = fill(term, CHINESE.replace(",00", f",{zeros}").replace(",", delimiter), WORK, encoding)
+    assert term.table("gradebook.csv", delimiter) == [
+        ["2027 春 点名册"],
+        ["教师", "王老师"],
+        [],
+        ["序号", "学号", "姓名", "备注", ONE],
+        ["1", f"{zeros}23002", "李四", "'=1+1", "2"],
+        ["2", f"{zeros}23001", "张三", "", "3"],
+        ["3", f"{zeros}23003", "王五", "休学", ""],
+    ]
+    assert "no work at all: 王五" in out
+
+
+def test_a_workbook(term):
+    book = pytest.importorskip("openpyxl").Workbook()
+    book.active.append(["说明"])
+    sheet = book.create_sheet()
+    for row in (["点名册"], ["学号", "姓名", "合计"], [23001, "张三", "=SUM(1,2)"], [23002.0, None, 1.5]):
+        sheet.append(row)
+    sheet["A3"].number_format = "0000000"
+    book.save("list.xlsx")
+    term.grade("w1", WORK, "--roster", "list.xlsx")
+    assert term.table("gradebook.csv")[2:] == [
+        ["0023001", "张三", "'=SUM(1,2)", "3"],
+        ["23002", "", "1.5", "2"],
+    ]
+
+
+def test_ids_come_before_names_and_a_namesake_gets_nobodys_mark(term):
+    roster = "学号,姓名\n2023001,张伟\n2023002,张伟\n2023003,李四\n2023004,王五\n2023005,赵六\n"
+    files = {f"2023002-张伟/{PLACE}": HALF, f"张伟/{PLACE}": RIGHT, f"2023003-王五/{PLACE}": WRONG}
+    out = fill(term, roster, files | {f"2023999-赵六/{PLACE}": RIGHT})
+    assert [row[2] for row in term.table("gradebook.csv")[1:]] == ["", "2", "1", "", ""]
+    assert "张伟 is not in gradebook.csv" in out and "though the names differ" in out
+    term.type_in({("张伟", "same as"): "2023001", ("2023999-赵六", "same as"): "2023005"})
+    term.grade("w1")
+    assert [row[2] for row in term.table("gradebook.csv")[1:]] == ["3", "2", "1", "", "3"]
+
+
+def test_rounded_ids_are_not_matched(term):
+    roster = "学号,姓名\n2.02301E+11,张三\n2.02301E+11,李四\n"
+    assert "rounded" in fill(term, roster, {f"202301000000-李四/{PLACE}": HALF})
+    assert [row[2] for row in term.table("gradebook.csv")[1:]] == ["", "2"]
+
+
+def test_the_roster_is_remembered_and_joins_a_students_two_ids(term):
+    fill(term, "Name,ID,Username\nJan Doe,101,jd7\n", {f"doejan_101_1_hw/{PLACE}": RIGHT})
+    for _ in range(2):
+        term.grade("w2", {f"HW_jd7_attempt_2027-02-01-10-00-00_hw/{SECOND}": HALF}, due="9.2")
+        assert term.marks == {"doejan_101": ["3", "2", "5"]}
+        assert term.table("gradebook.csv")[1] == ["Jan Doe", "101", "jd7", "3", "2"]
+
+
+def test_homework_that_is_weeks_away_is_not_uploaded_as_zeros(term):
+    fill(term, "学号,姓名\n0023001,张三\n", WORK, due="")
+    assert term.table("gradebook.csv") == [["学号", "姓名", ONE], ["0023001", "张三", "3"]]
+    term.grade("w1", {f"0023002-李四/{SECOND}": RIGHT}, due="")  # one student is ahead
+    assert term.table("gradebook.csv")[1] == ["0023001", "张三", "3", ""]
+    term.grade("w1", due="9.2")
+    assert term.table("gradebook.csv")[1] == ["0023001", "张三", "3", "0"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("计科1班/张伟", "计科2班/张伟"), ("2023001-张伟", "2023001-李四"), ("2023001-张伟", "2023002-张伟")],
+)
+def test_the_roster_never_joins_two_people(term, first, second):
+    fill(term, "学号,姓名,班级\n2023001,张伟,计科1班\n", {f"{first}/{PLACE}": RIGHT})
+    term.grade("w2", {f"{second}/{SECOND}": HALF}, due="9.2")
+    assert (len(term.marks), term.table("gradebook.csv")[1][3:]) == (2, ["3", ""])
+
+
+def test_what_is_typed_into_the_gradebook_is_kept(term):
+    roster = "学号,姓名,作业9.1（30分）,评语\n0023001,张三,,\n0023002,李四,,\n0023003,王五,,\n"
+    fill(term, roster, WORK)
+    mark = "作业9.1（30分）"
+    typed = {("0023002", mark): "25", ("0023002", "评语"): "有进步", ("0023003", mark): "0"}
+    term.type_in(typed, "gradebook.csv", "gbk")
+    for _ in range(2):
+        fill(term, roster, WORK)
+        assert term.table("gradebook.csv")[1:] == [
+            ["0023001", "张三", "30", ""],
+            ["0023002", "李四", "25", "有进步"],
+            ["0023003", "王五", "0", ""],
+        ]
+    assert term.marks["0023002-李四"] == ["2.5", "2.5"] and "有进步" in term.feedback("0023002-李四")
+    term.type_in({("0023002", mark): ""}, "gradebook.csv")
+    term.grade("w1")
+    assert term.marks["0023002-李四"] == ["2", "2"]
+
+
+def test_a_mark_that_the_platform_had_is_never_replaced_in_silence(term):
+    out = fill(term, "学号,姓名,9.1\n0023001,张三,1\n0023002,李四,2.00\n0023003,王五,3\n", WORK)
+    assert [row[2] for row in term.table("gradebook.csv")[1:]] == ["3", "2", "3"]
+    assert out.count("the roster had") == 1
+
+
+@pytest.mark.parametrize(
+    ("heading", "is_for"),
+    [
+        *((text, True) for text in ("9.1", "HW9.1: my first (12)", ONE, "作业 9.1 问候", "9.1 Greetings")),
+        *((text, False) for text in ("HW 19.1", "HW 9.10", "Quiz 9.1", "Homework 9", "HW 9.1 and 9.2")),
+        *((text, False) for text in ("HW 9.1 late days", "作业9.1提交时间", "HW 9.1 (Percentage)", "作业")),
+    ],
+)
+def test_only_a_clear_column_is_used(homework, heading, is_for):
+    assert Roster(Sheet([["Name", heading]], 0)).columns_for(homework) == [heading] * is_for
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (None, "There is no file"),
+        (b"a,b\n1,2\n", "Found no students"),
+        (b'Name,ID\n"li,1\nwu,2\n', "Found no students"),
+        (b"PK\3\4broken", "it is damaged"),
+        (b"\xd0\xcf\x11\xe0old", "Save it again as xlsx"),
+    ],
+)
+def test_a_bad_roster_is_refused_before_any_grading(cli, hand_in, data, message):
+    hand_in({f"li/{PLACE}": RIGHT} | ({"../list.csv": data} if data else {}))
+    code, _, err = cli("grade", "class", "--out", "out", "--roster", "list.csv")
+    assert (code, message in err, Path("out").exists()) == (2, True, False)
