@@ -1,6 +1,7 @@
 """Answers to the test course's homework, and zips to hand them in."""
 
 import io
+import json
 import zipfile
 
 NAME = "greet_homework_template.py"
@@ -24,3 +25,14 @@ def zipped(members, info=zipfile.ZipInfo, method=zipfile.ZIP_DEFLATED):
         for name, data in members.items():
             archive.writestr(info(name), data, method)
     return packed.getvalue()
+
+
+def signed(student, answer=RIGHT, name="", **more):
+    """A zip as `submit` writes it."""
+    manifest = json.dumps({"version": 1, "id": student, "name": name} | more)
+    return zipped({"minimal-agents-submission.json": manifest, PLACE: answer})
+
+
+def notebook(*cells):
+    code = [{"cell_type": "code", "source": cell.splitlines(keepends=True), "outputs": []} for cell in cells]
+    return json.dumps({"nbformat": 4, "cells": [{"cell_type": "markdown", "source": "def no"}, *code]})

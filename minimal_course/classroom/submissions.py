@@ -1,349 +1,215 @@
-"""What a student handed in, and which of it answers each homework."""
+"""Which of a student's files answers each homework. Where two could, it does not choose."""
 
-import io
-import os
-import re
-import stat
-import unicodedata
-import zipfile
-from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
-from typing import IO, NamedTuple
+from pathlib import Path
+from typing import NamedTuple
 
-from minimal_agents._internal.files import decode
 from minimal_agents._internal.settings import localized
 from minimal_agents.course.homework import Homework
-from minimal_course.workspace import Workspace, plain
-
-# Lists what a student handed in. Zips are read in place, so nothing of theirs is ever unpacked.
-
-MOST_BYTES = 200 * 2**20  # what one student's zips may hold, unpacked
-MOST_ENTRIES = 20_000
-LARGEST_ANSWER = 2**20
-_DEEPEST_ZIP = 2  # platforms put the student's zip inside their own
-OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".tar.gz", ".tgz")
-# The course's own answers and the leavings of tools, which a zip of a whole clone holds too.
-_NEVER_AN_ANSWER = re.compile(
-    r"(^|/)(\.[^/]+|__MACOSX|__pycache__|site-packages|node_modules|tests/solutions)(/|$)", re.IGNORECASE
-)
-
-
-class Refused(Exception):
-    """The submission cannot be opened, or must not be."""
-
-
-class Submission:
-    """One student's Python files, by path. `notes` say what was passed over."""
-
-    def __init__(self, sources: list[Path]) -> None:
-        self.files: list[tuple[PurePosixPath, bytes]] = []
-        self.notes: list[str] = []
-        self.has_unopened = False  # so an answer that is not found may have been handed in all the same
-        self._bytes = self._entries = 0
-        for source in sources:
-            try:
-                for path, name in _walk(source):
-                    self._add_file(path, name)
-            except OSError as error:
-                raise Refused(
-                    localized(
-                        f"{readable(source.name)} cannot be read: {error.strerror}.",
-                        f"无法读取 {readable(source.name)}：{error.strerror}。",
-                    )
-                ) from None
-
-    def _add_file(self, path: Path, name: PurePosixPath) -> None:
-        if path.is_symlink():
-            self._pass_over_link(name)
-        elif self._wanted(name) and path.is_file():
-            self._count(name, path.stat().st_size if _is_python(name) else 0)
-            with path.open("rb") as file:
-                self._add(name, file, depth=0)
-
-    def _pass_over_link(self, name: PurePosixPath) -> None:
-        self.notes.append(
-            localized(
-                f"Passed over {name}: it is a link, not a file.", f"已跳过 {name}：它是链接，不是文件。"
-            )
-        )
-
-    def _wanted(self, name: PurePosixPath) -> bool:
-        if name.name.lower().endswith(OTHER_ARCHIVES):
-            self.notes.append(
-                localized(
-                    f"Could not open {name}: only zip archives are read.",
-                    f"无法打开 {name}：只支持 zip 压缩包。",
-                )
-            )
-            self.has_unopened = True
-        return _is_python(name) or name.suffix.lower() == ".zip"
-
-    def _add(self, name: PurePosixPath, file: IO[bytes], depth: int) -> None:
-        if _is_python(name):
-            data = file.read(LARGEST_ANSWER + 1)
-            # A student may have a folder of that name too, so the course's own are told by their markers.
-            if not ("solutions" in name.parts[1:] and b"# BEGIN SOLUTION" in data):
-                self.files.append((name, data))
-        elif depth >= _DEEPEST_ZIP:
-            self.notes.append(
-                localized(
-                    f"Did not open {name}: it lies within {_DEEPEST_ZIP} zips already.",
-                    f"没有打开 {name}：它外面已经套了 {_DEEPEST_ZIP} 层 zip。",
-                )
-            )
-            self.has_unopened = True
-        else:
-            try:
-                with zipfile.ZipFile(io.BytesIO(file.read(MOST_BYTES)) if depth else file) as archive:
-                    self._add_zip(name, archive, depth + 1)
-            except Refused:
-                raise
-            except Exception:  # zipfile raises all kinds, and one bad zip must not stop the class
-                raise Refused(
-                    localized(
-                        f"{name} is damaged, or is not a zip. Hand it in again.",
-                        f"{name} 已损坏，或者不是 zip。请重新提交。",
-                    )
-                ) from None
-
-    def _add_zip(self, name: PurePosixPath, archive: zipfile.ZipFile, depth: int) -> None:
-        members = [(_member_name(member), member) for member in archive.infolist()]
-        for inner, member in members:
-            if re.match(r"/|[a-zA-Z]:", inner) or ".." in inner.split("/"):
-                raise Refused(
-                    localized(
-                        f"{name} is refused: its entry {inner!r} points outside its own folder.",
-                        f"不接受 {name}：其中的 {inner!r} 指向了它所在的文件夹之外。",
-                    )
-                )
-            self._count(name, member.file_size)
-        for inner, member in members:
-            path = name / inner
-            if member.is_dir() or _NEVER_AN_ANSWER.search(str(PurePosixPath(inner))):
-                continue
-            if stat.S_ISLNK(member.external_attr >> 16):
-                self._pass_over_link(path)
-                continue
-            if not self._wanted(path):
-                continue
-            if member.flag_bits & 1:
-                raise Refused(
-                    localized(
-                        f"{name} has a password. Hand it in without one.",
-                        f"{name} 有密码。请去掉密码后重新提交。",
-                    )
-                )
-            # zipfile can stop at a given size only for these two methods.
-            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise Refused(
-                    localized(
-                        f"{name} uses an unusual compression. Zip it again with the default one.",
-                        f"{name} 用了不常见的压缩方式。请用默认方式重新压缩。",
-                    )
-                )
-            with archive.open(member) as file:
-                self._add(path, file, depth)
-
-    def _count(self, name: PurePosixPath, size: int) -> None:
-        self._bytes += size
-        self._entries += 1
-        if self._bytes > MOST_BYTES or self._entries > MOST_ENTRIES:
-            raise Refused(
-                localized(
-                    f"{name} is refused: a submission may hold at most {MOST_BYTES // 2**20} MB unpacked, "
-                    f"in {MOST_ENTRIES:,} files. Hand in the hw folder alone, without .venv.",
-                    f"不接受 {name}："
-                    f"一份提交解压后最多 {MOST_BYTES // 2**20} MB、{MOST_ENTRIES:,} 个文件。"
-                    "请只提交 hw 文件夹，不要带上 .venv。",
-                )
-            )
-
-
-def find_students(folder: Path, ignore: Path) -> tuple[dict[str, list[Path]], list[str]]:
-    """Each student's folder or archive, by name; and the names of the files that are neither."""
-    students: dict[str, list[Path]] = {}
-    strays = []
-    for path in sorted(folder.iterdir()):
-        name = readable(path.name)
-        if _NEVER_AN_ANSWER.search(name) or path.resolve() == ignore.resolve():
-            continue
-        ending = next((end for end in (".zip", *OTHER_ARCHIVES) if name.lower().endswith(end)), "")
-        if path.is_dir() or ending:
-            students.setdefault(name if path.is_dir() else name[: -len(ending)], []).append(path)
-        else:
-            strays.append(name)
-    return dict(sorted(students.items())), strays
-
-
-def readable(name: str) -> str:
-    """A file's name. On Linux, one unpacked from a Chinese Windows' zip may still be GBK bytes."""
-    return _name_from(name.encode("utf-8", "surrogateescape"))
-
-
-def _member_name(member: zipfile.ZipInfo) -> str:
-    # Without the UTF-8 flag, zipfile reads the name as cp437. It is UTF-8 from a Mac, or GBK from Windows.
-    raw = member.orig_filename.encode("utf-8" if member.flag_bits & 0x800 else "cp437")
-    return _name_from(raw).replace("\\", "/")  # afterwards: a GBK character may end in a backslash's byte
-
-
-def _name_from(raw: bytes) -> str:
-    return raw.decode() if raw.isascii() else unicodedata.normalize("NFC", decode(raw))
-
-
-def _walk(source: Path) -> Iterator[tuple[Path, PurePosixPath]]:
-    """Each file with its path from the class's folder. Links are listed, but not followed."""
-    pending = [(source.resolve(), PurePosixPath(readable(source.name)))]
-    while pending:
-        path, name = pending.pop()
-        if path.is_symlink() or not path.is_dir():
-            yield path, name
-            continue
-        for child in sorted(os.listdir(path), reverse=True):
-            if not _NEVER_AN_ANSWER.search(str(name / child)):
-                pending.append((path / child, name / readable(child)))
-
-
-def _is_python(name: PurePosixPath) -> bool:
-    return name.name.lower().endswith((".py", ".py.txt"))  # Notepad adds .txt
-
-
-# Decides which of a student's files answers a homework. Where two could, it does not choose.
-
-_Files = list[tuple[PurePosixPath, bytes]]
+from minimal_course.classroom.answer_text import defined_in, program_from
+from minimal_course.classroom.downloads import one_student, open_download
+from minimal_course.classroom.handed_in import File, Sorter, is_in_place
+from minimal_course.classroom.students import Student, is_later, listed
+from minimal_course.workspace import Workspace
 
 
 class Answer(NamedTuple):
-    """With no `source` there is nothing to run: that scores 0, unless the teacher must decide."""
+    """With no `source` there is nothing to run: the homework is `absent`, or the teacher must decide."""
 
     homework: Homework
     note: str
     source: bytes | None = None
     undecided: bool = False
+    absent: bool = False  # nothing was handed in for it, or only the untouched template
     maybe_misnamed: bool = False
 
 
+def find_students(folder: Path, ignore: Path) -> tuple[dict[str, list[Path]], list[str]]:
+    with open_download(folder, ignore) as (students, strays):
+        return {s.label: [u.item.place for u in s.uploads if u.item.place] for s in students}, strays
+
+
 class Finder:
+    """It keeps nothing of one student for the next, so threads may share it."""
+
     def __init__(self, workspace: Workspace, due: list[Homework]) -> None:
-        self._all = workspace.homework
         self._due = due
-        self._fresh = {homework.id: workspace.fresh_template(homework) for homework in due}
+        self._sorter = Sorter(workspace, due)
+        self._folders = {homework.folder.name.lower() for homework in workspace.homework}
 
-    def answers(self, sources: list[Path]) -> tuple[list[Answer], list[str]]:
+    def answers(self, student: Student | list[Path]) -> tuple[list[Answer], list[str]]:
         """An Answer for each homework that is due, and notes on the submission as a whole."""
-        try:
-            submission = Submission(sources)
-        except Refused as refusal:
-            return [Answer(homework, str(refusal), undecided=True) for homework in self._due], []
-        owned: dict[str, _Files] = {}
-        unsure: dict[str, _Files] = {}
-        for path, data in submission.files:
-            owners = self._owners(path)
-            for homework in owners:
-                (owned if len(owners) == 1 else unsure).setdefault(homework.id, []).append((path, data))
+        if isinstance(student, list):
+            student = one_student("", student)
+        files = [] if student.doubt else self._sorter.files_of(student)
+        if doubt := student.doubt or self._if_several_people(student, files):
+            return [Answer(homework, doubt, undecided=True) for homework in self._due], []
+        answers = [self._answer(homework, student, files) for homework in self._due]
+        unread = [file.why for file in files if file.why]
+        notes = [why for why in unread if not any(why in answer.note for answer in answers)][:5]
+        if len(parts := self._by_part(student, files)) > 1:
+            notes.append(_class_or_student(student, list(parts)))
+        return answers, notes
+
+    def _edited(self, homework: Homework, files: list[File]) -> list[File]:
+        template = self._sorter.templates[homework.id]
         return [
-            self._choose(hw, owned.get(hw.id, []))
-            or self._not_found(hw, submission, owned.get(hw.id, []), unsure.get(hw.id, []))
-            for hw in self._due
-        ], submission.notes
+            file
+            for file in files
+            if file.kind == "code"
+            and homework in file.owners
+            and file.program(template)
+            != (template if file.cells is None else program_from([template], template))
+        ]
 
-    def _owners(self, path: PurePosixPath) -> list[Homework]:
-        """The homework whose file this may be: by its name, and then by its folder."""
-        name = path.name.lower()
-        named = [hw for hw in self._all if name == hw.template.name.lower()]
-        if not named and "_homework" in name:
-            named = [hw for hw in self._all if _resembles(name, hw)]
-        in_folder = [hw for hw in named if path.parent.name.lower() == hw.folder.name.lower()]
-        return [hw for hw in named if _in_place(path, hw)] or in_folder or named
+    def _versions(self, homework: Homework, files: list[File]) -> set[str]:
+        template = self._sorter.templates[homework.id]
+        if any(file.cells is not None for file in files):  # a notebook and its own .py are one answer
+            return {program_from(file.cells or [file.text], template) for file in files}
+        return {file.text for file in files}
 
-    def _edited(self, homework: Homework, files: _Files) -> _Files:
-        return [(path, data) for path, data in files if plain(data) != self._fresh[homework.id]]
+    def _by_part(self, student: Student, files: list[File]) -> dict[object, list[File]]:
+        """The answers in each thing that would be a student, were this folder a class."""
+        parts = {part for upload in student.uploads for part in upload.parts}
+        found: dict[object, list[File]] = {}
+        for file in (file for file in files if file.owners):
+            for part in parts.intersection(file.path.parents):
+                if part.stem.lower() not in self._folders:
+                    found.setdefault(part, []).append(file)
+        return found
 
-    def _choose(self, homework: Homework, files: _Files) -> Answer | None:
-        if not (edited := self._edited(homework, files)):
-            return None
-        best = [(path, data) for path, data in edited if _in_place(path, homework)] or edited
-        if len({plain(data) for _, data in best}) > 1:
+    def _if_several_people(self, student: Student, files: list[File]) -> str:
+        parts = self._by_part(student, files)
+        inside = [file for own in parts.values() for file in own]
+        if len(parts) > 1 and any(len(self._versions(hw, self._edited(hw, inside))) > 1 for hw in self._due):
+            differ = localized("Their answers differ: keep one of them.", "它们的答案不同，请只保留一份。")
+            return (
+                _class_or_student(student, list(parts)) + localized(" If it is not: ", "如果不是：") + differ
+            )
+        if any(upload.maybe_another for upload in student.uploads):
+            each = [[file for file in files if file.upload is upload] for upload in student.uploads]
+            work = [[self._versions(hw, self._edited(hw, own)) for hw in self._due] for own in each]
+            if any(other != work[0] for other in work):
+                names = listed(upload.item.path for upload in student.uploads)
+                return localized(
+                    f"{names} differ, and may be one student's or several people's. "
+                    "Keep the one that counts, or name each after its student.",
+                    f"{names} 内容不同，可能是同一个人交的，也可能不是。"
+                    "请只保留算数的那份，或者分别改成各自的姓名或学号。",
+                )
+        return ""
+
+    def _answer(self, homework: Homework, student: Student, files: list[File]) -> Answer:
+        edited = self._edited(homework, files)
+        latest = [file for file in edited if not any(is_later(other.upload, file.upload) for other in edited)]
+        sure = [file for file in latest if len(file.owners) == 1]
+        if latest and (
+            not sure or len(self._versions(homework, latest)) > len(self._versions(homework, sure))
+        ):
+            paths = listed(file.path for file in latest if len(file.owners) > 1)
             note = localized(
-                f"These differ, and any could be the answer: {_listed(best)}. Keep one of them.",
-                f"这几个文件内容不同，都可能是答案：{_listed(best)}。请只保留一个。",
+                f"{paths} could answer more than one homework. Put it in hw/{homework.id}/.",
+                f"看不出 {paths} 是哪份作业的答案。请把它放进 hw/{homework.id}/。",
             )
             return Answer(homework, note, undecided=True)
-        path, data = best[0]
-        if len(data) > LARGEST_ANSWER:
+        if len(self._versions(homework, sure)) > 1:
+            return Answer(homework, _which_one(student, sure), undecided=True)
+        rivals = [file for file in files if self._may_hold_it(homework, file, files, sure)]
+        reasons = localized(" ", "").join(_why_not(homework, file) for file in rivals[:3])
+        if sure:
+            chosen = min(sure, key=lambda f: (f.cells is not None, not is_in_place(f.path, homework)))
+            if not rivals:
+                source = chosen.program(self._sorter.templates[homework.id]).encode("utf-8", "replace")
+                return Answer(homework, _graded(homework, student, chosen, edited, files), source)
             note = localized(
-                f"{path} is over {LARGEST_ANSWER // 2**20} MB, so it was not run. Is it the right file?",
-                f"{path} 超过了 {LARGEST_ANSWER // 2**20} MB，所以没有运行。是不是交错了文件？",
-            )
-            return Answer(homework, note, undecided=True)
-        note = localized(f"Graded {path}.", f"评分的文件是 {path}。")
-        if not _in_place(path, homework):
-            place = f"hw/{homework.id}/{homework.template.name}"
-            note = localized(f"Graded {path}, taken for {place}.", f"评分的文件是 {path}，把它当作 {place}。")
-        if others := [(other, text) for other, text in files if plain(text) != plain(data)]:
-            why = (
-                localized("unchanged", "没有改动")
-                if _same_files(edited, best)
-                else localized("not in the homework's own place", "不在这份作业应在的位置")
-            )
-            note += localized(
-                f" Passed over, as {why}: {_listed(others)}.", f"以下文件{why}，已跳过：{_listed(others)}。"
-            )
-        return Answer(homework, note, data)
-
-    def _not_found(self, homework: Homework, submission: Submission, blank: _Files, unsure: _Files) -> Answer:
-        if unsure := self._edited(homework, unsure):
-            note = localized(
-                f"{_listed(unsure)} could answer more than one homework. Put it in hw/{homework.id}/.",
-                f"看不出 {_listed(unsure)} 是哪份作业的答案。请把它放进 hw/{homework.id}/。",
+                f"{chosen.path} is an answer, but there may be a newer one. {reasons} If not, remove it.",
+                f"{chosen.path} 是一份答案，但可能还有更新的。{reasons}如果与答案无关，请把它移走。",
             )
             return Answer(homework, note, undecided=True)
         name = homework.template.name
         note = localized(f"{name} is missing.", f"缺少 {name}。")
-        if blank:
+        for file in [file for file in files if file.kind == "code" and homework in file.owners][:1]:
             note = localized(
-                f"{blank[0][0]} is the template, unchanged.", f"{blank[0][0]} 还是模板，没有改动过。"
+                f"{file.path} is the template, unchanged.", f"{file.path} 还是模板，没有改动过。"
             )
-        if submission.has_unopened:
-            note += localized(
-                " The answer may be in an archive that was not opened. Unpack that, or hand in a zip.",
-                "答案可能在某个没有打开的压缩包里。请把它解压，或者改交 zip。",
-            )
-            return Answer(homework, note, undecided=True)
-        near = [file for file in submission.files if _lies_beside(file[0], homework)]
-        if near := self._edited(homework, near):
-            note += localized(
-                f" If {_listed(near)} is the answer, name it {name}.",
-                f"如果 {_listed(near)} 就是答案，请把它改名为 {name}。",
-            )
-        return Answer(homework, note, maybe_misnamed=bool(near))
+        if reasons := reasons or student.elsewhere:
+            return Answer(homework, note + localized(" ", "") + reasons, undecided=True)
+        return Answer(homework, note, absent=True)
+
+    def _may_hold_it(self, homework: Homework, file: File, files: list[File], found: list[File]) -> bool:
+        """Whether a file that cannot be graded may be the answer, or a newer one than that `found`."""
+        if any(is_later(answer.upload, file.upload) for answer in found):
+            return False
+        if file.kind == "closed" or (file.why and homework in file.owners):
+            return True
+        # A report or a screenshot beside an answer casts no doubt on it. One handed in afterwards does.
+        if file.owners or not all(is_later(file.upload, answer.upload) for answer in found):
+            return False
+        to_write = self._sorter.to_write[homework.id]
+        if file.kind == "opaque" or to_write & defined_in(file.text):
+            return True
+        if file.kind == "text" and any(name in file.text for name in to_write):
+            return True
+        with_it = [other for other in files if not is_later(file.upload, other.upload)]
+        if file.kind == "text":  # "See the attachment" is no answer, but a link to one may be all that came
+            return not any(other.owners for other in with_it)
+        is_beside = file.path.parent.name.lower() == homework.folder.name.lower()
+        return bool(file.text.strip()) and (is_beside or not any(homework in f.owners for f in with_it))
 
 
-def _lies_beside(path: PurePosixPath, homework: Homework) -> bool:
-    """Whether it is in the homework's folder, and did not come with the course."""
-    return (
-        path.parent.name.lower() == homework.folder.name.lower()
-        and "examples" not in path.parts
-        and not path.name.startswith(("test_", "conftest"))
-        and path.name not in (given.name for given in homework.folder.iterdir())
+def _why_not(homework: Homework, file: File) -> str:
+    name = homework.template.name
+    if file.kind == "text":
+        return localized(
+            f"{file.path} is text. If it holds the answer, save the code beside it as {name}.",
+            f"{file.path} 是文字内容。如果答案在里面，请把代码另存为 {name}，和它放在一起。",
+        )
+    return file.why or localized(
+        f"If {file.path} is the answer, name it {name}.", f"如果 {file.path} 就是答案，请把它改名为 {name}。"
     )
 
 
-def _resembles(name: str, homework: Homework) -> bool:
-    """As "张三_tools_homework.py" and "tools_homework_template (1).py" do."""
-    stem = homework.template.stem.lower().removesuffix("_template")
-    return not name.startswith("test_") and bool(re.search(rf"(?<![a-z]){re.escape(stem)}", name))
-
-
-def _in_place(path: PurePosixPath, homework: Homework) -> bool:
-    return str(path).lower().endswith(f"/{homework.id}/{homework.template.name}".lower())
-
-
-def _same_files(some: _Files, others: _Files) -> bool:
-    return {plain(data) for _, data in some} == {plain(data) for _, data in others}
-
-
-def _listed(files: _Files) -> str:
-    more = (
-        localized(f" and {len(files) - 5} more", f" 以及另外 {len(files) - 5} 个") if len(files) > 5 else ""
+def _which_one(student: Student, files: list[File]) -> str:
+    paths = listed(file.path for file in files)
+    note = localized(
+        f"These differ, and any could be the answer: {paths}. Keep one of them.",
+        f"这几个文件内容不同，都可能是答案：{paths}。请只保留一个。",
     )
-    return ", ".join(str(path) for path, _ in files[:5]) + more
+    if student.ids or len({file.upload.item for file in files}) == 1:
+        return note
+    return note + localized(
+        " If they are from two students with one name, put each one's id in the name of their upload.",
+        "如果是两个同名的学生，请在各自提交的文件名里加上学号。",
+    )
+
+
+def _class_or_student(student: Student, parts: list[object]) -> str:
+    return localized(
+        f"{listed(parts)} were taken for one student's. "
+        f'If {student.label} is a class, add " class" to its name.',
+        f"{listed(parts)} 被当成了同一个学生的作业。"
+        f"如果 {student.label} 是一个班，请在它的名字后面加上“班”字。",
+    )
+
+
+def _graded(homework: Homework, student: Student, chosen: File, edited: list[File], files: list[File]) -> str:
+    path, place = chosen.path, f"hw/{homework.id}/{homework.template.name}"
+    note = localized(f"Graded {path}.", f"评分的文件是 {path}。")
+    if not is_in_place(path, homework):
+        note = localized(f"Graded {path}, taken for {place}.", f"评分的文件是 {path}，把它当作 {place}。")
+    if chosen.cells is not None:
+        note += localized(
+            " Only the notebook's definitions were run, with what they need.",
+            "只运行了笔记本里的定义及其用到的代码。",
+        )
+    earlier = [file for file in edited if is_later(chosen.upload, file.upload)]
+    if earlier:
+        paths = listed(file.path for file in earlier)
+        note += localized(f" Passed over, as an earlier attempt: {paths}.", f"更早提交的 {paths} 已跳过。")
+    elif all(any(is_later(upload, file.upload) for upload in student.uploads) for file in edited):
+        note += localized(
+            " It is from an earlier attempt: the latest has no answer to this homework.",
+            "它来自较早的一次提交：最后一次提交里没有这份作业的答案。",
+        )
+    if paths := listed(f.path for f in files if f.owners == (homework,) and not (f.why or f in edited)):
+        note += localized(f" Passed over, as unchanged: {paths}.", f"以下文件没有改动，已跳过：{paths}。")
+    return note

@@ -1,12 +1,17 @@
+import ast
 import os
 import sys
 import zipfile
 
 import pytest
-from submissions import HALF, NAME, PLACE, RIGHT, LegacyName, zipped
+from submissions import HALF, NAME, PLACE, RIGHT, LegacyName, notebook, zipped
+from support import COURSE
 
-from minimal_course.classroom import submissions as files
+from minimal_course.classroom import archives as files
+from minimal_course.classroom.answer_text import program_from, text_of
+from minimal_course.classroom.downloads import open_download
 from minimal_course.classroom.submissions import Finder
+from minimal_course.workspace import without_markers
 
 
 @pytest.fixture
@@ -17,8 +22,8 @@ def find(course, hand_in):
         hand_in(members)
         if alone:
             del course.homework[1:]
-        [sources] = files.find_students(course.root / "class", course.root / "out")[0].values()
-        return Finder(course, course.homework[:1]).answers(sources)[0][0]
+        with open_download(course.root / "class", course.root / "out") as ([student], _):
+            return Finder(course, course.homework[:1]).answers(student)[0][0]
 
     return find
 
@@ -31,7 +36,10 @@ def find(course, hand_in):
         ({f"a/{NAME}": RIGHT}, f"taken for {PLACE}"),
         ({"a/张三_Greet_homework (1).py.txt": RIGHT}, f"taken for {PLACE}"),
         ({f"a/x/{NAME}": RIGHT, f"a/y/{NAME}": RIGHT.replace("\n", "\r\n")}, "Graded a/x/"),
-        ({f"a/{PLACE}": RIGHT, f"a/old/{NAME}": HALF}, f"not in the homework's own place: a/old/{NAME}"),
+        ({"a/作业3.py": RIGHT, "a/scratch.py": "print(1)", "a/report.pdf": "%PDF"}, "Graded a/作业3.py"),
+        ({"2023001-张三.py": RIGHT}, "Graded 2023001-张三.py"),
+        ({f"a/{NAME}": RIGHT, "a/same.ipynb": notebook(RIGHT, "greet('li')")}, f"Graded a/{NAME}"),
+        *[({f"a/{NAME}": RIGHT.encode(each)}, "Graded") for each in ("gbk", "utf-16", "utf-8-sig")],
         ({"a.zip": zipped({NAME: RIGHT, f"__MACOSX/{NAME}": HALF, f"._{NAME}": HALF})}, "Graded a.zip/"),
         ({"a.zip": zipped({f"./{NAME}": RIGHT})}, f"Graded a.zip/{NAME}"),
         (
@@ -63,6 +71,62 @@ def test_a_whole_clone_is_not_graded_on_its_solutions_or_backups(find, homework,
     assert "is the template, unchanged" in answer.note
 
 
+@pytest.mark.parametrize("answered", [False, True])
+def test_a_zip_of_the_whole_course(find, homework, monkeypatch, answered):
+    monkeypatch.setattr(files, "MOST_ENTRIES", 20)
+    monkeypatch.setattr(files, "MOST_BYTES", 20_000)
+    template = homework.template.read_bytes()
+    whole = {f"{venv}/Scripts/{n}.py": HALF * 20 for venv in (".venv", "env") for n in range(30)} | {
+        "env/pyvenv.cfg": "",
+        PLACE: RIGHT if answered else template,
+        f".templates/chapter-9/greet/{NAME}": template,
+        f".course/backups/chapter-9/greet/2027/{NAME}": HALF,
+        f"solutions/chapter-9/greet/{NAME}": HALF + "# BEGIN SOLUTION: todo(1)\n",
+        "my-lessons/09.ipynb": notebook(HALF),
+        "lessons/en/loop.png": "PNG",
+        "examples/chapter-9/demo.py": HALF,
+        "my_tools.py": "def weather(): pass",
+        "README.md": "Hello",
+    }
+    answer = find({"a.zip": zipped({f"course/{name}": data for name, data in whole.items()})})
+    assert (answer.source, answer.absent) == ((RIGHT.encode(), False) if answered else (None, True))
+
+
+def test_a_notebook_is_graded_on_its_definitions(find):
+    cells = [
+        "%pip install nothing\nimport no_such_library\nimport json",
+        "def greet(name:\n    oops",
+        "words = {}\nwords['bye'] = 'bye'\nresult = open('C:/mine.txt')",
+        "%%writefile answer.py\n"
+        + RIGHT.replace('return "bye"', "result = words['bye']; return json.loads(json.dumps(result))"),
+        "print(greet())\nawait part()",
+    ]
+    exec(find({"a/Untitled.ipynb": notebook(*cells)}).source, module := {})
+    assert (module["greet"]("li"), module["part"]()) == ("你好 li", "bye")
+
+
+def test_the_template_pasted_into_a_notebook_is_no_answer(find, homework):
+    assert find({"a/a.ipynb": notebook(homework.template.read_text("utf-8"), "greet('li')")}).absent
+
+
+def test_a_declared_encoding_is_corrected():
+    exec(text_of(f"# -*- coding: gbk -*-\n{RIGHT}".encode("gbk")).encode(), module := {})
+    assert module["greet"]("li") == "你好 li"
+
+
+def test_each_real_answer_is_known_by_its_content_in_any_form(tmp_path):
+    """Under a name that says nothing, in GBK; and a notebook loses nothing that the checks could use."""
+    answers = {hw.id: without_markers(COURSE.solution(hw)) for hw in COURSE.homework}
+    for number, text in enumerate(answers.values()):
+        (tmp_path / f"{number}.py").write_bytes(text.encode("gb18030"))
+    for answer in Finder(COURSE, COURSE.homework).answers([tmp_path])[0]:
+        text = answers[answer.homework.id]
+        assert answer.source == text.encode(), answer.note
+        kept = ast.parse(program_from([text], COURSE.fresh_template(answer.homework))).body
+        lost = {ast.unparse(node) for node in ast.parse(text).body[1:]} - set(map(ast.unparse, kept))
+        assert all(line.startswith(("import ", "from ", "if __name__")) for line in lost), lost
+
+
 def test_a_students_own_folder_named_solutions_is_graded(find):
     assert find({f"a/solutions/{NAME}": RIGHT}).source == RIGHT.encode()
 
@@ -77,6 +141,14 @@ def test_an_edited_copy_counts_over_an_untouched_template(find, homework):
     ("members", "words"),
     [
         ({f"a/v1/{PLACE}": HALF, f"a/v2/{PLACE}": RIGHT}, f"any could be the answer: a/v1/{PLACE}, a/v2/"),
+        ({f"a/{PLACE}": HALF, f"a/{PLACE[:-3]}_final.py": RIGHT}, "any could be the answer"),
+        ({f"a/{PLACE}": HALF, f"a/第二次提交/{NAME}": RIGHT}, "any could be the answer"),
+        ({f"a/{PLACE}": HALF, "a/最终.ipynb": notebook(RIGHT)}, "any could be the answer"),
+        ({f"a/{PLACE}": HALF, "a/final.7z": "7z"}, "there may be a newer one"),
+        *[({f"a/作业.{each}": "x"}, "cannot be read as code") for each in ("docx", "pdf", "jpg", "HEIC")],
+        ({"a/作业.txt": RIGHT}, "is text"),
+        ({"a/作业.ipynb": "{}"}, "damaged notebook"),
+        ({"a/作业.py": "def hello(): pass"}, "If a/作业.py is the answer"),
         ({f"a/{PLACE}": HALF, "a.zip": zipped({PLACE: RIGHT})}, "any could be the answer"),
         ({f"a/{NAME}": HALF, "a/greet_homework_template (1).py": RIGHT}, "any could be the answer"),
         ({"a.zip": zipped({NAME: RIGHT, "../x.py": ""})}, "points outside its own folder"),
@@ -86,7 +158,10 @@ def test_an_edited_copy_counts_over_an_untouched_template(find, homework):
         ({"a.zip": zipped({NAME: RIGHT})[:-30]}, "is damaged"),
         ({"a.zip": zipped({NAME: RIGHT}, method=zipfile.ZIP_STORED).replace(b"bye", b"hey")}, "is damaged"),
         ({"a.zip": zipped({NAME: RIGHT}, method=zipfile.ZIP_BZIP2)}, "unusual compression"),
-        ({"a.zip": zipped({"b.zip": zipped({"c.zip": zipped({NAME: RIGHT})})})}, "was not opened"),
+        (
+            {"a.zip": zipped({"b.zip": zipped({"c.zip": zipped({"d.zip": zipped({NAME: RIGHT})})})})},
+            "was not opened",
+        ),
         (
             {"a.zip": zipped({NAME: RIGHT}, method=zipfile.ZIP_STORED)[:-6] + b"\xff" * 4 + b"\0\0"},
             "is damaged",
@@ -124,9 +199,9 @@ def test_a_file_of_another_name_is_pointed_out_but_not_taken(find, homework, tem
     (homework.folder / "given.py").touch()
     members = dict.fromkeys(["a/greet/test_greet.py", "a/greet/given.py", "a/examples/greet/demo.py"], "")
     members |= {f"a/{PLACE}": homework.template.read_bytes()} if template_too else {}
-    answer = find(members | {"a/greet/mine.py": RIGHT})
-    assert (answer.source, answer.undecided) == (None, False)
-    assert "If a/greet/mine.py is the answer" in answer.note
+    answer = find(members | {"a/greet/mine.py": "def hello(): pass"})
+    assert (answer.source, answer.undecided) == (None, True)
+    assert answer.note.count("is the answer") == answer.note.count("If a/greet/mine.py is the answer") == 1
 
 
 @pytest.mark.parametrize("other", ["a/final.rar", f"a/{NAME}"])
@@ -166,4 +241,5 @@ if sys.platform == "linux":
 
     def test_a_folder_name_left_in_gbk_by_unzip(tmp_path):
         os.mkdir(os.fsencode(tmp_path) + b"/" + "张三".encode("gbk"))
-        assert list(files.find_students(tmp_path, tmp_path / "out")[0]) == ["张三"]
+        with open_download(tmp_path, tmp_path / "out") as ([student], _):
+            assert student.label == "张三"

@@ -1,0 +1,127 @@
+"""The Python in a student's file, whether it was saved in another encoding or as a notebook."""
+
+import ast
+import json
+import re
+from dataclasses import dataclass
+
+from minimal_agents._internal.files import checked, decode
+
+_DEFINITION = re.compile(r"^(?:async +def|def|class) +(\w+)", re.MULTILINE)
+_DECLARED_ENCODING = re.compile(r"\A((?:[ \t]*(?:#.*)?\n)??[ \t]*#.*?coding[:=][ \t]*)[-\w.]+")
+_Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+
+
+def text_of(data: bytes) -> str:
+    """Ready to be saved as UTF-8, so a first line that names another encoding is corrected."""
+    return _DECLARED_ENCODING.sub(r"\1utf-8", decode(data).replace("\r\n", "\n"))
+
+
+def defined_in(text: str) -> set[str]:
+    """Its functions and classes, found even if it has a syntax error."""
+    return set(_DEFINITION.findall(text)) - {"main"}
+
+
+def to_write_in(template: str) -> set[str]:
+    """The functions and classes that hold a TODO."""
+    _, *pieces = _DEFINITION.split(template)
+    bodies = zip(pieces[::2], pieces[1::2], strict=True)
+    return {name for name, body in bodies if re.search(r"\btodo\(", body)} - {"main"} or defined_in(template)
+
+
+@dataclass
+class _Cell:
+    cell_type: str
+    source: str | list[str] = ""
+
+
+@dataclass
+class _Notebook:
+    cells: list[_Cell]
+
+
+def cells_of(text: str) -> list[str]:
+    """A notebook's code, without IPython's own commands. Raises ValueError if it is no notebook."""
+    cells = []
+    for cell in checked(_Notebook, json.loads(text)).cells:
+        code = "".join(cell.source).replace("\r\n", "\n")
+        if cell.cell_type == "code":
+            # Only where it is not Python as it stands: a line in a string may start with % too.
+            cells.append(code if _parsed(code) else re.sub(r"(?m)^([ \t]*)[%!].*", r"\1pass", code))
+    return cells
+
+
+def program_from(cells: list[str], template: str) -> str:
+    """The definitions, and what they need. A cell that tries something out could fail here."""
+    statements: list[tuple[ast.stmt | None, str]] = []
+    for cell in cells:
+        if tree := _parsed(cell):
+            lines = cell.split("\n")
+            for node in tree.body:
+                first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+                whole = "\n".join(lines[first - 1 : node.end_lineno])
+                statements.append((node, whole if isinstance(node, _Definition) else ast.unparse(node)))
+        elif defined_in(cell) & defined_in(template):
+            statements.append((None, cell))  # their syntax error, unless a later cell mends it
+    later: set[str] = set()
+    for index in reversed(range(len(statements))):
+        names = defined_in(statements[index][1])
+        if statements[index][0] is None and names <= later:
+            del statements[index]
+        later |= names
+
+    given = _parsed(template) or ast.Module([], [])
+    needed = {"*", "annotations"}.union(*(_changed_by(node) for node in given.body if not _is_import(node)))
+    needed |= defined_in(template)
+    kept = {index for index, (node, _) in enumerate(statements) if node is None}
+    while more := {
+        index: node
+        for index, (node, _) in enumerate(statements)
+        if node and index not in kept and _changed_by(node) & needed
+    }:
+        kept |= more.keys()
+        needed = needed.union(*map(_used_by, more.values()))
+    return "".join(f"{statements[index][1]}\n" for index in sorted(kept))
+
+
+def _parsed(code: str) -> ast.Module | None:
+    try:
+        return ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def _is_import(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Import | ast.ImportFrom)
+
+
+def _changed_by(node: ast.AST) -> set[str]:
+    """The names that a statement binds, or whose objects it may change, as `tools.append(x)` does."""
+    match node:
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
+            return {name}
+        case ast.alias(name, other):
+            return {other or name.partition(".")[0]}
+        case ast.Name(name, ast.Store()):
+            return {name}
+        case ast.Expr(ast.Call(ast.Attribute(ast.Name(name)))):
+            return {name} - {"asyncio"}
+        case ast.Attribute(ast.Name(name), _, ast.Store()) | ast.Subscript(ast.Name(name), _, ast.Store()):
+            return {name}
+        case ast.comprehension():
+            return set()
+    return set().union(*map(_changed_by, ast.iter_child_nodes(node)))
+
+
+def _used_by(node: ast.AST) -> set[str]:
+    """The names that it takes from outside itself."""
+    if isinstance(node, ast.Name):
+        return {node.id} if isinstance(node.ctx, ast.Load) else set()
+    used: set[str] = set().union(*map(_used_by, ast.iter_child_nodes(node)))
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        own = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
+        inside = [each for statement in node.body for each in ast.walk(statement)]
+        own |= {each.id for each in inside if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)}
+        own -= {name for each in inside if isinstance(each, ast.Global) for name in each.names}
+        return (used - own).union(*map(_used_by, (node.args, *node.decorator_list)))
+    return used

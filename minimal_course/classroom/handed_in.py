@@ -1,0 +1,179 @@
+"""One student's files, sorted into what answers which homework, and what might but cannot be graded."""
+
+import re
+from pathlib import PurePosixPath
+from typing import Literal, NamedTuple
+
+from minimal_agents._internal.settings import localized
+from minimal_agents.course.homework import CourseError, Homework
+from minimal_course.classroom.answer_text import cells_of, defined_in, program_from, text_of, to_write_in
+from minimal_course.classroom.archives import CODE, DEEPEST_ZIP, OTHER_ARCHIVES, TABLES, Item, Refused, Walk
+from minimal_course.classroom.manifest import MANIFEST
+from minimal_course.classroom.platforms import is_receipt
+from minimal_course.classroom.students import Student, Upload
+from minimal_course.workspace import Workspace
+
+LARGEST_ANSWER = 2**20
+_LARGEST_NOTEBOOK = 50 * 2**20  # its outputs may hold pictures
+_TEXT = (".txt", ".md", ".html", ".htm")
+_DATA = (*TABLES, ".json", ".jsonl", ".toml", ".ini", ".log", ".lock", ".pyc", ".db", ".sqlite", ".env")
+# In a copy of the whole course, these hold code much like the homework's.
+_COURSES_OWN = (
+    "docs examples lessons minimal_agents minimal_course my-lessons project site tests tools".split()
+)
+_NO_TEXT = "There is no student submission text data"  # in Blackboard's receipt
+
+
+class File(NamedTuple):
+    """`code` is Python, and `text` other words. `closed` may hold any files, and `opaque` any words."""
+
+    path: PurePosixPath
+    upload: Upload
+    kind: Literal["code", "text", "closed", "opaque"]
+    text: str = ""
+    why: str = ""  # it was not read
+    owners: tuple[Homework, ...] = ()  # the homework that it answers; several if that cannot be told
+    cells: list[str] | None = None  # of a notebook
+
+    def program(self, template: str) -> str:
+        return self.text if self.cells is None else program_from(self.cells, template)
+
+
+class Sorter:
+    def __init__(self, workspace: Workspace, due: list[Homework]) -> None:
+        self._all = workspace.homework
+        self.templates = {hw.id: _template(workspace, hw, hw in due) for hw in self._all}
+        self.to_write = {name: to_write_in(text) for name, text in self.templates.items()}
+        self._defined = {name: defined_in(text) for name, text in self.templates.items()}
+        self._given = {path.name for hw in self._all for path in hw.folder.rglob("*")} | {"conftest.py"}
+        self._given -= {hw.template.name for hw in self._all}
+        self._at_the_top = {path.name for path in workspace.root.iterdir()} | {"course.py", "setup.py"}
+
+    def files_of(self, student: Student) -> list[File]:
+        walk, files = Walk(), []
+        for upload in student.uploads:
+            try:
+                if upload.refusal:
+                    raise Refused(upload.refusal)
+                files += [file for item in walk.files([upload.item]) if (file := self._read(item, upload))]
+            except Refused as refusal:
+                files = [file for file in files if file.upload is not upload]
+                files.append(File(upload.item.path, upload, "closed", why=str(refusal)))
+        tops = {f.path.parents[3] for f in files if re.search(r"/hw/chapter-\d+/[^/]+/[^/]+$", str(f.path))}
+        files = [file for file in files if not self._came_with_the_course(file, tops)]
+        unpacked = {folder for file in files if file.owners for folder in file.path.parents}
+        placed = {file.text for file in files if len(file.owners) == 1}
+        return [
+            file
+            for file in files
+            if not (file.kind == "closed" and _unpacks_to(file.path) in unpacked)
+            and not (len(file.owners) > 1 and file.text in placed)  # its copy says which homework it is
+        ]
+
+    def _came_with_the_course(self, file: File, tops: set[PurePosixPath]) -> bool:
+        # A student may have a folder of that name too, so the course's own are told by their markers.
+        if "solutions" in file.path.parts[1:] and "# BEGIN SOLUTION" in file.text:
+            return True
+        if self._named(file.path) or (file.kind == "closed" and not file.path.name.endswith(".zip")):
+            return False
+        for top in tops.intersection(file.path.parents):
+            first, *rest = file.path.relative_to(top).parts
+            if first in _COURSES_OWN or (first in self._at_the_top and not (rest or file.owners)):
+                return True
+        return not file.owners and (file.path.name in self._given or file.path.name.startswith("test_"))
+
+    def _read(self, item: Item, upload: Upload) -> File | None:
+        path = item.path
+
+        def unread(kind: Literal["closed", "opaque"], english: str, chinese: str) -> File:
+            why = localized(f"{path} {english}", f"{path} {chinese}")
+            return File(
+                path, upload, kind, why=why, owners=self._owners(path, "") if item.ends(*CODE) else ()
+            )
+
+        if item.is_link:
+            return unread(
+                "opaque",
+                "is a link, not a file. Hand in the file itself.",
+                "是链接，不是文件。请提交文件本身。",
+            )
+        if item.is_zip:
+            return unread(
+                "closed",
+                f"was not opened: it lies within {DEEPEST_ZIP} zips already. Unpack the outer one.",
+                f"没有打开：它外面已经套了 {DEEPEST_ZIP} 层 zip。请先解压最外面一层。",
+            )
+        if item.ends(*OTHER_ARCHIVES):
+            return unread(
+                "closed",
+                "was not opened, since only zips are read. Unpack it into a folder of its name, beside it.",
+                "没有打开，因为只能读取 zip。请把它就地解压到同名的文件夹。",
+            )
+        if path.name == MANIFEST or item.ends(*_DATA) or not (item.size or item.ends(*CODE)):
+            return None
+        if not item.ends(*CODE, *_TEXT):
+            return unread(
+                "opaque",
+                "cannot be read as code. If it holds the answer, ask for the .py file, or mark it yourself.",
+                "无法当作代码读取。如果答案在里面，请让学生补交 .py 文件，或者手动给分。",
+            )
+        most = _LARGEST_NOTEBOOK if item.ends(".ipynb") else LARGEST_ANSWER
+        if len(data := item.read(most + 1)) > most:
+            return unread(
+                "opaque",
+                f"is over {most // 2**20} MB, so it was not read. Is it the right file?",
+                f"超过了 {most // 2**20} MB，所以没有读取。是不是交错了文件？",
+            )
+        text, cells = text_of(data), None
+        if not item.ends(*CODE):
+            is_empty = is_receipt(item, upload.name) and _NO_TEXT in text and "def " not in text
+            return None if is_empty else File(path, upload, "text", text)
+        if item.ends(".ipynb"):
+            try:
+                text = "\n".join(cells := cells_of(text))
+            except (ValueError, RecursionError):
+                return unread(
+                    "opaque", "is a damaged notebook. Ask for it again.", "已损坏。请让学生重新提交。"
+                )
+        return File(path, upload, "code", text, owners=self._owners(path, text), cells=cells)
+
+    def _owners(self, path: PurePosixPath, text: str) -> tuple[Homework, ...]:
+        """The homework whose answer this may be: by its name or what it defines, then by its folder."""
+        defined = defined_in(text)
+        alike = [
+            hw for hw in self._all if 2 * len(defined & self.to_write[hw.id]) > len(self.to_write[hw.id])
+        ]
+        shared = {hw.id: defined & self._defined[hw.id] for hw in alike}
+        alike = [hw for hw in alike if not any(shared[hw.id] < other for other in shared.values())]
+        named = self._named(path)
+        found = [hw for hw in named if hw in alike] or alike or named
+        in_folder = [hw for hw in found if path.parent.name.lower() == hw.folder.name.lower()]
+        return tuple([hw for hw in found if is_in_place(path, hw)] or in_folder or found)
+
+    def _named(self, path: PurePosixPath) -> list[Homework]:
+        name = path.name.lower()
+        exactly = [hw for hw in self._all if name == hw.template.name.lower()]
+        return exactly or [hw for hw in self._all if "_homework" in name and _resembles(name, hw)]
+
+
+def _template(workspace: Workspace, homework: Homework, is_due: bool) -> str:
+    try:
+        return workspace.fresh_template(homework) or ""
+    except CourseError:
+        if is_due:
+            raise
+        return ""  # one that the teacher is still writing must not stop this week's marks
+
+
+def _unpacks_to(archive: PurePosixPath) -> PurePosixPath:
+    return archive.parent / re.sub(r"(?i)\.(rar|7z|tar|tar\.gz|tgz)$", "", archive.name)
+
+
+def _resembles(name: str, homework: Homework) -> bool:
+    """As "张三_tools_homework.py" and "tools_homework_template (1).py" do."""
+    stem = homework.template.stem.lower().removesuffix("_template")
+    return not name.startswith("test_") and bool(re.search(rf"(?<![a-z]){re.escape(stem)}", name))
+
+
+def is_in_place(path: PurePosixPath, homework: Homework) -> bool:
+    return str(path).lower().endswith(f"/{homework.id}/{homework.template.name}".lower())
