@@ -152,9 +152,8 @@ def score_lines(score: Score, chosen: str, in_full: bool = True) -> Iterator[lis
 def more_to_run(homework: list[Homework]) -> str:
     withheld = [check for each in homework for check in each.withheld]
     count, points = len(withheld), sum(check.points for check in withheld)
-    checks, worth = "check" + "s" * (count != 1), "point" + "s" * (points != 1)
     return localized(
-        f"Your teacher will run {count} more hidden {checks}, worth {points} more {worth}.",
+        f"Your teacher will run more checks, which are hidden (checks: {count}, points: {points}).",
         f"老师评分时还会运行 {count} 项隐藏检查，另计 {points} 分。",
     )
 

@@ -136,7 +136,7 @@ class Copy:
         own = {
             name.removeprefix(prefix): data for name, data in self.files.items() if name.startswith(prefix)
         }
-        changed = {SETTINGS: settings_for_students(homework, own[SETTINGS], hints)}
+        changed = {SETTINGS: settings_for_students(homework, hints)}
         if names := [check.name for check in homework.checks if check.hidden]:
             template = own[self.course.relative(homework.template).removeprefix(prefix)]
             hiding = hide(homework, own, plain(template))

@@ -176,9 +176,10 @@ def _cut(name: str, source: bytes, gone: set[Part], kept: set[Part]) -> bytes:
     return without(source, leaving)
 
 
-def settings_for_students(homework: Homework, source: bytes, hints: int | None) -> bytes:
+def settings_for_students(homework: Homework, hints: int | None) -> bytes:
     """homework.toml without the hidden checks, and with at most `hints` hints on each TODO."""
-    table = tomllib.loads(source.decode("utf-8-sig"))
+    path = homework.folder / SETTINGS
+    table = tomllib.loads(path.read_text("utf-8-sig"))
     changes: dict[str, object] = {}
     if hidden := [check for check in homework.checks if check.hidden]:
         changes["checks"] = [entry for entry in table["checks"] if not entry.get("hidden")]
@@ -193,7 +194,7 @@ def settings_for_students(homework: Homework, source: bytes, hints: int | None) 
         if len(left) < len(homework.hints):
             changes |= {"hints": left, "hint_limit": hints}
     if not changes:
-        return source
+        return path.read_bytes()
     import tomlkit
 
     return tomlkit.dumps(table | changes).encode()  # with no comments, since any may speak of what is gone

@@ -39,7 +39,7 @@ def test_a_student_hears_that_more_will_be_run(hide, put, handout, cli, monkeypa
     handout("--no-solutions")
     monkeypatch.chdir(handout.root)
     Path(PLACE).write_text(RIGHT, "utf-8")
-    more = "Your teacher will run 1 more hidden check, worth 4 more points."
+    more = "Your teacher will run more checks, which are hidden (checks: 1, points: 4)."
     code, out, _ = cli("check", "9.1")
     assert (code, more in out, "3/3" in out, "Full marks" in out) == (0, True, True, False)
     assert "every check that you can run here" in out
@@ -74,7 +74,7 @@ def test_every_check_may_be_hidden(put, handout, cli, monkeypatch):
     monkeypatch.chdir(handout.root)
     assert "0 of 2 finished" in cli("status")[1] and "First." in cli("hint")[1]
     code, out, _ = cli("check", "9.1")
-    assert (code, "2 more hidden checks" in out, "Nothing is checked here" in out) == (0, True, True)
+    assert (code, "checks: 2, points: 3" in out, "Nothing is checked here" in out) == (0, True, True)
 
 
 def test_no_message_has_a_hidden_input(hide, put, course):

@@ -1,6 +1,7 @@
 """What a copy holds of a hidden check. ZEBRA stands for all that must stay with the teacher."""
 
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from support import COURSE, needs
 from minimal_agents.course.homework import CourseError, read_homework
 from minimal_course.commands import site
 from minimal_course.handout.copies import Copy, without_solutions
+from minimal_course.handout.hiding import hide as hiding_of
 from minimal_course.website.navigation import Contents
 from minimal_course.website.sources import source_files
 from minimal_course.workspace import Workspace
@@ -123,6 +125,14 @@ def test_what_cannot_be_kept_out_is_refused(hide, put, handout, code, beside, ca
         raise CourseError(said)
 
 
+def test_one_hidden_check_may_call_another(course, hide):
+    hide(rare("test_zebra(attempt)") + rare().replace("test_rare", "test_zebra"))
+    path = Path(FOLDER, "homework.toml")
+    entry = '{ name = "test_zebra", todo = 1, points = 1, title.en = "ZEBRA", hidden = true },'
+    path.write_text(path.read_text("utf-8").replace("checks = [", f"checks = [{entry}"), "utf-8")
+    assert leaks(copy_of(course).files) == []
+
+
 def test_a_twin_that_is_not_hidden_is_pointed_out(course, hide, put):
     hide(rare())
     twin = Path("hw/chapter-9/again/test_greet.py")
@@ -176,17 +186,13 @@ def test_the_site_has_only_what_a_handout_has(course, hide, put, cli, monkeypatc
     assert b"test_greet.py" in files[".course/init.json"]
 
 
-def test_the_real_checks_can_be_hidden(tmp_path):
-    from dataclasses import replace
-
-    from minimal_course.handout.hiding import hide
-
+def test_the_real_checks_can_be_hidden():
     for homework in COURSE.select("6"):  # it has data files, which its templates read too
         *rest, last = homework.checks
         paths = [path for path in homework.folder.rglob("*.*") if path.suffix != ".pyc"]
         files = {path.relative_to(homework.folder).as_posix(): path.read_bytes() for path in paths}
         hidden = replace(homework, checks=[*rest, replace(last, hidden=True)])
-        hiding = hide(hidden, files, COURSE.fresh_template(homework))
+        hiding = hiding_of(hidden, files, COURSE.fresh_template(homework))
         [source] = hiding.rewritten.values()
         assert [check for check in homework.checks if f"def {check.name}(".encode() in source] == rest
         assert hiding.dropped == set()
