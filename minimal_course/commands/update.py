@@ -12,7 +12,7 @@ from minimal_course.handout.copies import Files, for_a_student, own_course
 from minimal_course.terminal import command, flag, quoted
 from minimal_course.updating.git import Clone
 from minimal_course.updating.outdated import BEHIND, still_behind
-from minimal_course.updating.plan import Plan, digest, has_solutions, with_clean_templates
+from minimal_course.updating.plan import Plan, digest, has_solutions, hidden_checks, with_clean_templates
 from minimal_course.updating.sources import as_handout, files_under, is_machinery, read_course
 from minimal_course.updating.staging import ForGit, carry_out, finish_pending
 from minimal_course.workspace import Workspace, read_state, state_file
@@ -138,6 +138,14 @@ def _course_for(ours: Files, workspace: Workspace, source: Path | None, has_pack
     new = with_clean_templates(read_course(source))
     if has_solutions(new) and not has_solutions(ours):
         new = as_handout(new)
+    elif not has_solutions(new) and has_solutions(ours) and hidden_checks(ours) - hidden_checks(new):
+        raise CourseError(
+            localized(
+                f"{source} is a handout, and this copy has hidden checks that it lacks. "
+                "Update a teacher's copy from a full course.",
+                f"{source} 是发给学生的副本，缺少这份课程里的隐藏检查。教师用的课程请从完整的课程更新。",
+            )
+        )
     if not (has_package and "minimal_agents/__init__.py" in new):  # a launcher is no use without its package
         new = {name: data for name, data in new.items() if not is_machinery(name) and name != "pytest.ini"}
         if has_package:

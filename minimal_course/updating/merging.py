@@ -8,7 +8,6 @@ import ast
 import builtins
 import re
 import symtable
-from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
@@ -43,20 +42,25 @@ def is_behind(old: str, new: str, work: str) -> bool:
 
 
 def _code_of(text: str) -> list[str]:
-    return [line.strip() for line in text.split("\n") if _is_code(line) and not TODO.match(line)]
+    return [line.rstrip() for line in text.split("\n") if _is_code(line) and not TODO.match(line)]
 
 
 def _has_every_change(before: list[str], after: list[str], own: list[str]) -> bool:
-    old, new, work = Counter(before), Counter(after), Counter(own)
-    if old == new:  # lines have only moved
-        return before == after or _in_common(after, own) >= _in_common(before, own)
-    if added := new - old:
-        return all(work[line] >= new[line] for line in added)
-    return all(work[line] < old[line] for line in old - new)
+    """`own` has each line that was put in, and none that was taken out, where the change has them."""
+    stayed, were_there = _matched(before, after)
+    put_in = {
+        i for i, line in enumerate(after) if i not in were_there and line.strip() and not TODO.match(line)
+    }
+    taken_out = {i for i, line in enumerate(before) if i not in stayed and line.strip()}
+    return put_in <= _matched(after, own)[0] and not taken_out & _matched(before, own)[0]
 
 
-def _in_common(some: list[str], others: list[str]) -> int:
-    return sum(block.size for block in SequenceMatcher(None, some, others, False).get_matching_blocks())
+def _matched(some: list[str], others: list[str]) -> tuple[set[int], set[int]]:
+    """The indexes, in each, of the lines that they share."""
+    blocks = SequenceMatcher(None, some, others, False).get_matching_blocks()
+    return {i + n for i, _, size in blocks for n in range(size)}, {
+        j + n for _, j, size in blocks for n in range(size)
+    }
 
 
 def _is_code(line: str) -> bool:

@@ -40,12 +40,14 @@ def outdated(template: str, source: bytes, folder: Path | None = None) -> str | 
         supplied.pop("main", None)
     words = {word for lines in answer.values() for line in lines for word in re.findall(r"\w+", line)}
     for name, lines in supplied.items():
-        given, own = Counter(line for line in lines if not TODO.match(line)), Counter(answer.get(name, []))
-        differing = [line for line in given - own if not _is_import(line) or line.split()[-1] in words]
-        if name and given.total() == len(lines):  # it has no TODO, so nothing in it is the student's
-            differing += own - given
+        given, own = [line for line in lines if not TODO.match(line)], answer.get(name, [])
+        rest = iter(own)  # in a function the order counts
+        differing = [line for line in given if line not in (rest if name else own)]
+        differing = [line for line in differing if name or not _is_import(line) or line.split()[-1] in words]
+        if name and given == lines:  # it has no TODO, so nothing in it is the student's
+            differing += Counter(own) - Counter(given)
         if differing:
-            line = visible(differing[0][:100])
+            line = visible(differing[0].strip()[:100])
             return localized(
                 f"Its supplied code is not that of today's template, at `{line}`. "
                 "It was written in an older template, or the student changed that part.",
@@ -59,12 +61,12 @@ def _parts(tree: ast.Module) -> dict[str, list[str]]:
     """The lines of each function and class, as Python would write them. The rest go under ""."""
     parts: dict[str, list[str]] = {"": []}
     for node in tree.body[ast.get_docstring(tree) is not None :]:
-        lines = [line.strip() for line in ast.unparse(node).split("\n")]
-        lines = [line for line in lines if line and not line.startswith("print(")]
+        lines = [line.rstrip() for line in ast.unparse(node).split("\n")]
+        lines = [line for line in lines if line and not line.lstrip().startswith("print(")]
         if isinstance(node, Function | ast.ClassDef):
             parts[node.name] = lines
         elif isinstance(node, ast.Import | ast.ImportFrom):
-            start = f"from {node.module} " if isinstance(node, ast.ImportFrom) else ""
+            start = f"from {node.module} " if isinstance(node, ast.ImportFrom) else ""  # English only: code
             parts[""] += [f"{start}import {ast.unparse(name)}" for name in node.names]
         elif not (isinstance(node, ast.If) and "__main__" in lines[0]):
             parts[""] += lines
@@ -72,7 +74,7 @@ def _parts(tree: ast.Module) -> dict[str, list[str]]:
 
 
 def _is_import(line: str) -> bool:
-    return line.startswith(("import ", "from "))
+    return line.startswith(("import ", "from "))  # English only: code
 
 
 def lags(old: str | None, new: str, source: bytes) -> bool:

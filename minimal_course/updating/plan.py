@@ -33,6 +33,18 @@ def has_solutions(files: Files) -> bool:
     return any(name.startswith(tuple(f"{folder}/" for folder in SOLUTIONS)) for name in files)
 
 
+def hidden_checks(files: Files) -> set[str]:
+    """Those whose code is here."""
+    code = b"".join(data for name, data in files.items() if name.startswith("hw/") and name.endswith(".py"))
+    defined, hidden = set(re.findall(r"def (\w+)", plain(code))), set()
+    for name in filter(HOMEWORK.fullmatch, files):
+        with suppress(ValueError, KeyError):
+            hidden |= {
+                each["name"] for each in tomllib.loads(plain(files[name]))["checks"] if each.get("hidden")
+            }
+    return hidden & defined
+
+
 def templates_in(files: Files, as_they_are: bool = False) -> dict[str, Template]:
     """By homework. Of homework.toml this reads one key, since the rest may be in a later format."""
     found = {}
@@ -108,7 +120,7 @@ class Plan:
     def _is_untouched(self, name: str, data: bytes) -> bool:
         """Git or an editor may have changed its line ends."""
         forms = {data, unix := data.replace(b"\r\n", b"\n"), unix.replace(b"\n", b"\r\n")}
-        return self._given.get(name) in forms or self._recorded.get(name) in map(digest, forms)
+        return self._given.get(name) in forms or self._recorded.get(name) in set(map(digest, forms))
 
     def _is_known(self, name: str) -> bool:
         return name in self._given or name in self._recorded
@@ -204,6 +216,7 @@ class Plan:
         else:
             result = None if old is None else _merged(name, old.encode(), new.encode(), ours)
             self.carried += [name] if result and result != ours else []
+            self.kept += [name] if old and not result and not lags(old, new, ours) else []
         if name != was.name and name in self.ours and self.ours[name] != (result or ours):
             self.replaced.append(name)
         if name != was.name or result not in (None, ours):

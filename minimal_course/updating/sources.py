@@ -35,7 +35,7 @@ def is_machinery(name: str) -> bool:
 
 
 def files_under(root: Path) -> dict[str, Path]:
-    found = {}
+    found: dict[str, Path] = {}
     for folder, inner, names in os.walk(root):
         here = Path(folder).relative_to(root)
         inner[:] = [

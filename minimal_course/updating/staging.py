@@ -31,11 +31,10 @@ def carry_out(
     root, changes = workspace.root, {**plan.changes, **state}
     _check_room(root, plan.changes)
     backup = workspace.new_backup("update")
-    report = _report(plan, workspace.relative(backup))
     saved = {name: plan.ours[name] for name in plan.changes if name in plan.ours}
     saved |= {f"{name}.new": plan.new[name] for name in plan.kept}
     saved |= {f"{name}.staged": data for name, data in (git.staged if git else {}).items()}
-    for name, data in (saved | {"update.txt": report.encode()}).items():
+    for name, data in (saved | {"update.txt": _report(plan, workspace.relative(backup)).encode()}).items():
         (backup / name).parent.mkdir(parents=True, exist_ok=True)
         (backup / name).write_bytes(data)
 
@@ -53,7 +52,7 @@ def carry_out(
         "steps": [(name, changes[name] is None, is_machinery(name)) for name in names],
         "backup": workspace.relative(backup),
         "git": git and git.move,
-        "report": report,
+        "report": _report(plan, workspace.relative(backup), most=20),
         "edited": localized(
             "{} was edited in the middle of the update, so it was left as it is.",
             "{} 在更新途中被改动过，所以保持原样。",
@@ -96,7 +95,7 @@ def _check_room(root: Path, changes: dict[str, bytes | None]) -> None:
             )
 
 
-def _report(plan: Plan, backup: str) -> str:
+def _report(plan: Plan, backup: str, most: int | None = None) -> str:
     dropped = [name for name, data in plan.changes.items() if data is None]
     written = len(plan.changes) - len(dropped)
     lines = [
@@ -130,7 +129,7 @@ def _report(plan: Plan, backup: str) -> str:
             ),
         ),
         (
-            plan.unsure,
+            sorted(plan.unsure, key=is_machinery),
             localized(
                 "This copy had no record of its files. If you edited any of these, yours is in the backup:",
                 "这份课程没有留下文件记录，看不出下列文件你是否改过。如果改过，你的版本在备份里：",
@@ -141,7 +140,11 @@ def _report(plan: Plan, backup: str) -> str:
             localized("This homework is no longer in the course:", "下列作业已经从课程里去掉了："),
         ),
     ):
-        lines += ["", title, *(f"  {name}" for name in names)] if names else []
+        lines += ["", title, *(f"  {name}" for name in names[:most])] if names else []
+        if most and len(names) > most:
+            lines.append(
+                localized(f"  All are listed in {backup}/update.txt", f"  完整的清单见 {backup}/update.txt")
+            )
     if plan.changes.keys() & {"pyproject.toml", "requirements.txt"}:
         lines += [
             "",

@@ -3,7 +3,7 @@
 import pytest
 from support import COURSE
 
-from minimal_course.updating.merging import merge
+from minimal_course.updating.merging import is_behind, merge
 from minimal_course.updating.outdated import outdated
 from minimal_course.workspace import template_from, without_markers
 
@@ -52,6 +52,24 @@ def test_answers_are_carried_once(old, new):
     template, expected = OLD.replace(old, new), WORK.replace(old, new)
     assert merge(OLD, template, WORK) == expected
     assert merge(OLD, template, expected) == expected
+
+
+@pytest.mark.parametrize("line", ["    return 0\n", "        return 0\n"])
+def test_a_change_is_not_taken_for_made_because_the_answer_has_such_a_line(line):
+    old = OLD.replace("    return text[", "    if text:\n        pass\n            \n    return text[")
+    new = old.replace("            \n", line)
+    work = old.replace("todo(1)", ONE).replace(
+        "    todo(2)", "    if not items:\n        return 0\n    return 0"
+    )
+    assert is_behind(old, new, work) and outdated(new, work.encode())
+    assert merge(old, new, work) == work.replace("            \n", line)
+
+
+def test_a_line_that_is_only_indented_anew_is_a_change():
+    old = OLD.replace("    return text[", "    for _ in text:\n        pass\n        return text[")
+    new, work = old.replace("        return text[", "    return text["), old.replace("todo(1)", ONE)
+    assert is_behind(old, new, work) and outdated(new, work.encode())
+    assert merge(old, new, work) == new.replace("todo(1)", ONE)
 
 
 def test_the_students_other_edits_come_along():

@@ -277,6 +277,25 @@ def test_a_handout_gains_no_solutions_and_a_full_copy_loses_none(mine, new, tmp_
     assert (read(root)[SOLVED], read(root)[ANSWER]) == (MENDED, blanked(MENDED))
 
 
+def test_a_teachers_hidden_checks_are_not_replaced_by_a_handouts(new, tmp_path, run):
+    hidden = CONFIG.replace("}]", '}, { name = "test_more", todo = 1, points = 1, hidden = true }]')
+    files = full() | {f"{HW}/homework.toml": hidden, f"{HW}/test_old.py": "def test_more(): ...\n"}
+    assert "has hidden checks" in run(write(tmp_path / "teacher", files), "update", new)[1]
+    assert read(tmp_path / "teacher") == files
+
+
+def test_a_teachers_commits_stay_and_so_does_a_chapter_that_they_took_out(origin, run):
+    other = {n.replace("/greet/", "/other/"): text for n, text in full().items() if "/greet/" in n}
+    publish(origin, full() | other)
+    git(origin.parent, "clone", "-q", "origin", "own")
+    own = {n.replace("/other/", "/own/"): text for n, text in other.items()}
+    publish(origin.parent / "own", full() | own | {SOLVED: "# Ours.\n" + SOLUTION})
+    publish(origin, full(MENDED) | {n: text + "# mended\n" for n, text in other.items()})
+    assert run(origin.parent / "own", "update")[0] == 0
+    assert read(origin.parent / "own") == full(MENDED) | own | {SOLVED: "# Ours.\n" + MENDED}
+    assert git(origin.parent / "own", "status", "--porcelain") == ""
+
+
 def test_beside_an_installed_package(tmp_path, run, monkeypatch):
     root, package = tmp_path / "workspace", write(tmp_path / "package", full())
     run(package, "init", root, "--from", package)
