@@ -25,7 +25,7 @@ def merge(old: str, new: str, work: str, is_python: bool = True) -> str | None:
         return work
     places = _places(before, after, is_python)
     merged, written, done = [], [], 0
-    edits = [_moved(edit, before, after, places) for edit in _edits(before, own)]
+    edits = [_moved(edit, before, after, places) for edit in _edits(before, own, is_python)]
     for start, end, lines in sorted(filter(None, edits), key=lambda edit: edit[:2]):
         if start < done:
             return None
@@ -67,8 +67,9 @@ def _is_code(line: str) -> bool:
     return line.strip()[:1] not in ("", "#")
 
 
-def _edits(before: list[str], own: list[str]) -> Iterator[_Edit]:
-    matcher = SequenceMatcher(None, before, own, False)
+def _edits(before: list[str], own: list[str], is_python: bool) -> Iterator[_Edit]:
+    trim = str.rstrip if is_python else str  # spaces at a line's end are no edit to code
+    matcher = SequenceMatcher(None, list(map(trim, before)), list(map(trim, own)), False)
     return ((i, j, own[k:m]) for change, i, j, k, m in matcher.get_opcodes() if change != "equal")
 
 

@@ -21,7 +21,7 @@ BEHIND = ".course/behind"
 
 @lru_cache(maxsize=512)  # an update reads each template several times, and detecting an encoding is slow
 def text_of(data: bytes) -> str:
-    return decode(data).replace("\r\n", "\n")
+    return re.sub(r"\r\n?", "\n", decode(data))
 
 
 def outdated(template: str, source: bytes, folder: Path | None = None) -> str | None:

@@ -72,6 +72,11 @@ def test_a_line_that_is_only_indented_anew_is_a_change():
     assert merge(old, new, work) == new.replace("todo(1)", ONE)
 
 
+def test_spaces_at_the_ends_of_lines_are_no_edit():
+    merged = merge(OLD, OLD.replace("= 3", "= 4"), WORK.replace("\n", " \n"))
+    assert merged.replace(" \n", "\n") == WORK.replace("= 3", "= 4")
+
+
 def test_the_students_other_edits_come_along():
     def edit(text):
         return text.replace("    # TODO 2: Count them.\n", "").replace("json", "json, os") + "# 笔记\n"
