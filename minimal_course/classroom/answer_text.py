@@ -10,11 +10,12 @@ from minimal_agents._internal.files import checked, decode
 _DEFINITION = re.compile(r"^(?:async +def|def|class) +(\w+)", re.MULTILINE)
 _DECLARED_ENCODING = re.compile(r"\A((?:[ \t]*(?:#.*)?\n)??[ \t]*#.*?coding[:=][ \t]*)[-\w.]+")
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+_Statements = list[tuple[ast.stmt | None, str]]  # each with its text; None if it does not parse
 
 
 def text_of(data: bytes) -> str:
     """Ready to be saved as UTF-8, so a first line that names another encoding is corrected."""
-    return _DECLARED_ENCODING.sub(r"\1utf-8", decode(data).replace("\r\n", "\n"))
+    return _DECLARED_ENCODING.sub(r"\1utf-8", re.sub(r"\r\n?", "\n", decode(data)))
 
 
 def defined_in(text: str) -> set[str]:
@@ -53,26 +54,9 @@ def cells_of(text: str) -> list[str]:
 
 def program_from(cells: list[str], template: str) -> str:
     """The definitions, and what they need. A cell that tries something out could fail here."""
-    statements: list[tuple[ast.stmt | None, str]] = []
-    for cell in cells:
-        if tree := _parsed(cell):
-            lines = cell.split("\n")
-            for node in tree.body:
-                first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
-                whole = "\n".join(lines[first - 1 : node.end_lineno])
-                statements.append((node, whole if isinstance(node, _Definition) else ast.unparse(node)))
-        elif defined_in(cell) & defined_in(template):
-            statements.append((None, cell))  # their syntax error, unless a later cell mends it
-    later: set[str] = set()
-    for index in reversed(range(len(statements))):
-        names = defined_in(statements[index][1])
-        if statements[index][0] is None and names <= later:
-            del statements[index]
-        later |= names
-
     given = _parsed(template) or ast.Module([], [])
-    needed = {"*", "annotations"}.union(*(_changed_by(node) for node in given.body if not _is_import(node)))
-    needed |= defined_in(template)
+    statements = _with_supplied(_statements(cells, defined_in(template)), given)
+    needed = {"*"}.union(*(_changed_by(node) for node in given.body if not _is_import(node)))
     kept = {index for index, (node, _) in enumerate(statements) if node is None}
     while more := {
         index: node
@@ -80,8 +64,37 @@ def program_from(cells: list[str], template: str) -> str:
         if node and index not in kept and _changed_by(node) & needed
     }:
         kept |= more.keys()
-        needed = needed.union(*map(_used_by, more.values()))
+        needed = needed.union(*map(_used_by, more.values())) - {"__file__"}
     return "".join(f"{statements[index][1]}\n" for index in sorted(kept))
+
+
+def _statements(cells: list[str], wanted: set[str]) -> _Statements:
+    statements: _Statements = []
+    for cell in cells:
+        defined = defined_in(cell)
+        # A cell with a syntax error counts only until a later one mends it.
+        statements = [(node, text) for node, text in statements if node or not defined_in(text) <= defined]
+        if tree := _parsed(cell):
+            lines = cell.split("\n")
+            for node in tree.body:
+                first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+                whole = "\n".join(lines[first - 1 : node.end_lineno])
+                statements.append((node, whole if isinstance(node, _Definition) else ast.unparse(node)))
+        elif defined & wanted:
+            statements.append((None, cell))
+    return statements
+
+
+def _with_supplied(statements: _Statements, template: ast.Module) -> _Statements:
+    """The template's own lines for what the notebook left out, and for its paths: it has no `__file__`."""
+    paths = [node for node in template.body if isinstance(node, ast.Assign) and "__file__" in _used_by(node)]
+    places: set[str] = set().union(*map(_changed_by, paths))
+    own = [(node, text) for node, text in statements if not (node and _changed_by(node) & places)]
+    bound = places.union(*(_changed_by(node) for node, _ in own if node))
+    missing = [node for node in template.body if not (_is_import(node) or _changed_by(node) & bound)]
+    before = [*filter(_is_import, template.body), *paths]
+    own = [(node, text) for node, text in own if text not in map(ast.unparse, before)]
+    return [(n, ast.unparse(n)) for n in before] + own + [(n, ast.unparse(n)) for n in missing]
 
 
 def _parsed(code: str) -> ast.Module | None:

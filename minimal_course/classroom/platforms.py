@@ -80,7 +80,7 @@ def names_of(items: list[Item]) -> list[Name]:
     """For a whole folder, since Blackboard's TITLE_USER may have underscores in both halves."""
     names = [name_of(item) for item in items]
     whole = [name.label for name in names if name.platform == "Blackboard"]
-    title = commonprefix(whole).rpartition("_")[0]  # all its files share it
+    title = commonprefix(whole).rpartition("_")[0]  # noqa: RUF071 (these are no paths)
     receipts = dict(filter(None, map(_on_receipt, items, names)))
 
     def without_title(name: Name) -> Name:

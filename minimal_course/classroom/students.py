@@ -112,7 +112,7 @@ def _gathered(uploads: list[Upload]) -> list[list[Upload]]:
             rows["id", name.numbers[0]].append(upload)
         else:
             rows["name", upload.group, name.label, signed and signed.id].append(upload)
-    gathered = []
+    gathered: list[list[Upload]] = []
     for (kind, *_), own in rows.items():
         people = _people_among(u.name.person for u in own if not u.signed or u.name.is_chinese)
         if kind == "id" and len(people) > 1:  # one of them has mistyped their number
@@ -245,10 +245,13 @@ def _with_families_marked(students: list[Student]) -> list[Student]:
 
 
 def _with_own_labels(students: list[Student]) -> list[Student]:
-    for longer in (
-        lambda s: f"{s.group}/{s.label}" if s.group else s.label,
-        lambda s: f"{s.label} ({s.uploads[0].name.user or s.uploads[0].item.path})",
-    ):
+    def with_class(student: Student) -> str:
+        return f"{student.group}/{student.label}".lstrip("/")
+
+    def with_source(student: Student) -> str:
+        return f"{student.label} ({student.uploads[0].name.user or student.uploads[0].item.path})"
+
+    for longer in (with_class, with_source):
         count = Counter(student.label for student in students)
         students = [s._replace(label=longer(s)) if count[s.label] > 1 else s for s in students]
     return students

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from minimal_agents._internal.settings import localized
 from minimal_agents.course.homework import Homework
 from minimal_course.classroom.answer_text import defined_in, program_from
-from minimal_course.classroom.downloads import one_student, open_download
+from minimal_course.classroom.downloads import one_student
 from minimal_course.classroom.handed_in import File, Sorter, is_in_place
 from minimal_course.classroom.students import Student, is_later, listed
 from minimal_course.workspace import Workspace
@@ -20,12 +20,6 @@ class Answer(NamedTuple):
     source: bytes | None = None
     undecided: bool = False
     absent: bool = False  # nothing was handed in for it, or only the untouched template
-    maybe_misnamed: bool = False
-
-
-def find_students(folder: Path, ignore: Path) -> tuple[dict[str, list[Path]], list[str]]:
-    with open_download(folder, ignore) as (students, strays):
-        return {s.label: [u.item.place for u in s.uploads if u.item.place] for s in students}, strays
 
 
 class Finder:

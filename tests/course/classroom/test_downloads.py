@@ -90,7 +90,7 @@ CLASSES = {
     "a wrapper with any name": ({f"CS101/{n}.zip": GOOD for n in "abc"}, dict.fromkeys("abc", RIGHT)),
     "a student's three zips": ({"li/a.zip": GOOD, "li/b.zip": NOTHING, "li/c.zip": NOTHING}, {"li": RIGHT}),
     "a class after the name": (
-        {f"2023001-张三-计科2班/agents/x/{NAME}": RIGHT},
+        {f"2023001-张三-计科2班/x/{PLACE}": RIGHT},
         {"2023001-张三-计科2班": RIGHT},
     ),
     "second tries in a folder": (

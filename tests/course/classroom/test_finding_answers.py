@@ -37,6 +37,7 @@ def find(course, hand_in):
         ({"a/张三_Greet_homework (1).py.txt": RIGHT}, f"taken for {PLACE}"),
         ({f"a/x/{NAME}": RIGHT, f"a/y/{NAME}": RIGHT.replace("\n", "\r\n")}, "Graded a/x/"),
         ({"a/作业3.py": RIGHT, "a/scratch.py": "print(1)", "a/report.pdf": "%PDF"}, "Graded a/作业3.py"),
+        ({"a/作业3.py": RIGHT.replace("\n", "\r")}, "Graded a/作业3.py"),
         ({"2023001-张三.py": RIGHT}, "Graded 2023001-张三.py"),
         ({f"a/{NAME}": RIGHT, "a/same.ipynb": notebook(RIGHT, "greet('li')")}, f"Graded a/{NAME}"),
         *[({f"a/{NAME}": RIGHT.encode(each)}, "Graded") for each in ("gbk", "utf-16", "utf-8-sig")],
@@ -103,6 +104,13 @@ def test_a_notebook_is_graded_on_its_definitions(find):
     ]
     exec(find({"a/Untitled.ipynb": notebook(*cells)}).source, module := {})
     assert (module["greet"]("li"), module["part"]()) == ("你好 li", "bye")
+
+
+def test_a_notebook_gets_the_templates_paths_and_what_it_left_out():
+    template = "from pathlib import Path\nNOTE = Path(__file__).name\nLIMIT = 3\ndef read():\n    todo(1)\n"
+    cells = ["NOTE = 'C:/my/note.md'", "def read():\n    return NOTE"]
+    exec(program_from(cells, template), module := {"__file__": "here.py"})
+    assert (module["read"](), module["LIMIT"]) == ("here.py", 3)
 
 
 def test_the_template_pasted_into_a_notebook_is_no_answer(find, homework):
