@@ -21,7 +21,8 @@ def init(cli, tmp_path):
 
 
 def test_it_writes_the_whole_course_with_clean_templates(init):
-    copy, _ = init()
+    copy, out = init()
+    assert "Left out" not in out
     assert [hw.id for hw in copy.homework] == [hw.id for hw in COURSE.homework]
     for homework in copy.homework:
         assert copy.is_untouched(homework)

@@ -5,9 +5,6 @@ from pathlib import Path
 
 import pytest
 from submissions import HALF, NAME, PLACE, RIGHT, zipped
-from support import COURSE
-
-from minimal_course.handout.copies import Copy
 
 FOLDER = "hw/chapter-9/greet/"
 
@@ -53,11 +50,6 @@ def test_strays_stay_behind_and_data_goes(course, homework, put, handout):
         "It has no solutions",
     ):
         assert told in said
-
-
-def test_the_course_itself_has_no_strays():
-    copy = Copy(COURSE)
-    assert (copy.left_out, copy.notes) == ({}, [])
 
 
 def test_an_answer_that_a_check_needs_is_refused_unless_that_check_is_hidden(hide, put, handout):
