@@ -203,8 +203,9 @@ def _undefined(source: str) -> set[str]:
     return wanted - {each.get_name() for each in top.get_symbols() if each.is_local()} - set(dir(builtins))
 
 
-def _texts(tree: ast.Module) -> set[object]:
-    return {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)}
+def _texts(tree: ast.Module) -> set[str]:
+    values = (str(node.value) for node in ast.walk(tree) if isinstance(node, ast.Constant))
+    return {re.sub(r"[ \t]+\n", "\n", value) for value in values}
 
 
 def _defined(tree: ast.Module) -> set[str]:
