@@ -188,7 +188,7 @@ def open_book(folder: Path) -> Book | None:
                 )
             case {"version": 1, "people": _}:
                 return checked(Book, stored)
-        raise ValueError("version, people")
+        raise ValueError(localized("it holds no marks", "里面没有成绩"))
     except ValueError as error:
         raise CourseError(
             localized(

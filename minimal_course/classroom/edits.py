@@ -23,7 +23,7 @@ from minimal_course.classroom.sheets import (
 )
 
 GRADES, GRADEBOOK = "grades.csv", "gradebook.csv"
-STUDENT, TOTAL, SAME_AS, KEY = "student", "total", "same as", "key"
+STUDENT, TOTAL, SAME_AS, KEY = "student", "total", "same as", "key"  # English only: columns
 _Record = dict[str, str]
 
 

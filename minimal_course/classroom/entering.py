@@ -104,7 +104,7 @@ def _entry(mark: Mark, student: Student, checks: str, old: Entry | None) -> Entr
         entry.answer = digest(answer.source)
         entry.code = old.code if old and old.answer == entry.answer else digest_of_code(answer.source)
     if score and score.reason:
-        entry.note = visible(score.reason)
+        entry.note = localized("It was not graded. ", "未能评分。") + visible(score.reason)
     elif score:
         lines = ("".join(text for text, _ in line) for line in score_lines(score, language()))
         entry.verdict, entry.checks, entry.cut_short = visible("\n".join(lines)), checks, score.cut_short
@@ -140,7 +140,7 @@ def _rows_of(book: Book, students: list[Student], told: list[str]) -> Iterator[t
     for index, match in enumerate(matches):
         if match.place is not None:
             claims[match.place].append(index)
-    granted = {}
+    granted: dict[int, Person] = {}
     for place, rivals in claims.items():
         person = known[place]
         by_id = [index for index in rivals if matches[index].by_id]

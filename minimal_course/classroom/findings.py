@@ -38,7 +38,10 @@ class Findings:
             if column.is_set or any(name in person.own for person in self.people)
         ]
         self.most_failed = sorted(self._failures(), key=lambda failure: -failure.failed)[:_MOST_FAILED]
-        self.blanks = list(self._blanks())
+        alike = defaultdict(list)  # a missing library is one reason for the whole class
+        for label, names, reason in self._blanks():
+            alike[names, reason].append(label)
+        self.blanks = [(_listed(labels), *why) for why, labels in alike.items()]
         self.missing = list(self._missing(gradebook))
         self.late = [
             f"{name}: {_listed(late)}"

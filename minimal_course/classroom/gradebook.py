@@ -51,7 +51,8 @@ def fill_in(book: Book, course: dict[str, Homework]) -> Gradebook:
         told.append(
             localized(
                 "A missing answer is blank in gradebook.csv, not 0, until --homework says that it is due.",
-                "没有用 --homework 指明的作业可能还没到截止时间，所以未作答的在 gradebook.csv 里留空，不记 0 分。",
+                "没有用 --homework 指明的作业可能还没到截止时间，"
+                "所以未作答的在 gradebook.csv 里留空，不记 0 分。",
             )
         )
     if tab := sheet.tab:

@@ -27,6 +27,7 @@ th:first-child { text-align: left; white-space: normal; min-width: 7rem; max-wid
   position: sticky; left: 0; background: Canvas }
 tbody th { font-weight: normal } td small, th small { display: block; font-size: .75rem; font-weight: normal }
 thead th { position: sticky; top: 0; background: Canvas; z-index: 1 } thead th:first-child { z-index: 2 }
+@media (max-width: 30rem) { th, td { padding: .3rem; font-size: .8rem } th:first-child { min-width: 5rem } }
 .blank { background: #e0a00033 } .own { background: #3b82f629 }
 """
 

@@ -98,9 +98,10 @@ class Roster:
         for row, record in enumerate(self.records):
             who = identity({key: record[key] for key in self.keys})
             name = _key("".join(who.names))
-            if _POSSIBLE.fullmatch(name or _key("".join(who.ids))):
+            title = name or _key("".join(who.ids))
+            if _POSSIBLE.fullmatch(title):
                 self.possible = record
-            elif (who.ids or name) and not _NOBODY.fullmatch(name) and not _is_header(record, self.keys):
+            elif title and not _NOBODY.fullmatch(title) and not _is_header(record, self.keys):
                 key = (*who.ids, name) if who.ids else row
                 if key not in rows:
                     self.students.append((who, rows.setdefault(key, [])))
@@ -180,7 +181,7 @@ def _is_header(record: dict[str, str], keys: list[str]) -> bool:
 
 
 def _can_be_one(people: list[Person], sure: list[Person]) -> bool:
-    """Not if two have handed in the same homework. Rows that were kept apart need an id each, and one name."""
+    """Not if two have handed in the same homework. Namesakes are joined only by an id each."""
     handed = [homework for person in people for homework in person.entries if person.work(homework)]
     return len(handed) == len(set(handed)) and not any(
         "-" in (one.same_as, other.same_as)

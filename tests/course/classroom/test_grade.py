@@ -110,9 +110,8 @@ def test_an_answer_may_start_processes_and_threads(grade, hand_in, homework):
 def test_the_summary_names_what_may_have_been_missed(grade, hand_in):
     hand_in({"a/greet/mine.py": RIGHT, f"b/{PLACE}": HALF, "b/final.rar": ""})
     marks, out, _ = grade()
-    assert marks == {"a": "0", "b": "2"}
-    assert "If a/greet/mine.py is the answer" in out
-    assert "b: some files were not read" in out
+    assert marks == {"a": "3", "b": ""}
+    assert "b has a blank mark" in out and "b/final.rar" in out
 
 
 def test_the_teachers_keys_stay_outside(grade, hand_in, course, monkeypatch):
@@ -199,9 +198,9 @@ def test_a_memory_limit_that_no_answer_could_meet_is_not_a_zero(grade, hand_in, 
     assert (marks, "Raise --memory" in out) == ({"a": ""}, True)
 
 
-def test_a_whole_class_inside_one_folder_is_pointed_out(grade, hand_in):
+def test_a_whole_class_inside_one_folder_is_graded(grade, hand_in):
     hand_in({f"export/a/{PLACE}": RIGHT, f"export/b/{PLACE}": HALF})
-    assert "If export holds the whole class" in grade()[1]
+    assert grade()[0] == {"a": "3", "b": "2"}
 
 
 def test_feedback_files_never_share_a_name():

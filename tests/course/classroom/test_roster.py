@@ -118,9 +118,10 @@ def test_ids_come_before_names_and_a_namesake_gets_nobodys_mark(term):
 
 
 def test_rounded_ids_are_not_matched(term):
-    roster = "学号,姓名\n2.02301E+11,张三\n2.02301E+11,李四\n"
-    assert "rounded" in fill(term, roster, {f"202301000000-李四/{PLACE}": HALF})
-    assert [row[2] for row in term.table("gradebook.csv")[1:]] == ["", "2"]
+    roster = "学号,姓名\n2.02301E+11,张三\n2.02301E+11,李四\n合计,\n"
+    out = fill(term, roster, {f"202301000000-李四/{PLACE}": HALF})
+    assert "rounded" in out and "no work at all: 张三\n" in out
+    assert [row[2] for row in term.table("gradebook.csv")[1:]] == ["", "2", ""]
 
 
 def test_the_roster_is_remembered_and_joins_a_students_two_ids(term):
