@@ -54,3 +54,10 @@ def test_the_page_is_in_the_teachers_language(term, monkeypatch):
         "[a-z]{2,} [a-z]{2,}", " ".join(map(section, ["homework", "blanks", "same", "class"]))
     )
     assert "彼此相同：张三、李四" in section("same")
+
+
+def test_a_hidden_checks_message_is_on_the_page_and_not_in_the_feedback(term, homework):
+    settings = homework.folder / "homework.toml"
+    settings.write_text(settings.read_text("utf-8").replace("todo = 2,", "todo = 2, hidden = true,"), "utf-8")
+    term.grade("w1", {f"li/{PLACE}": HALF})
+    assert "ciao" in section("checks") and "ciao" not in term.feedback("li")
