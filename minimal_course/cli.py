@@ -41,6 +41,16 @@ COMMANDS = {
         "还原模板，并备份你写的内容",
     ),
     "status": ("commands.homework", "show your progress", "显示学习进度"),
+    "submit": (
+        "commands.submit",
+        "check your answers, and write one zip to hand in",
+        "检查你的答案，并打包成一个用来交作业的 zip",
+    ),
+    "update": (
+        "commands.update",
+        "take a newer course, keeping your work",
+        "更新课程，保留你写的内容",
+    ),
     "model": (
         "commands.model",
         "set up a small real model on this computer, and use it here; needs no key",

@@ -28,8 +28,6 @@ from minimal_course.workspace import Workspace
 if TYPE_CHECKING:
     from psutil import Process
 
-__all__ = ["Grader", "Score", "grade", "no_room", "template_of"]
-
 _TIME_TO_START = 120  # seconds: the first import of a large library on a slow disk
 _MOST_TO_READ = 2**20
 _FOR_A_BROWSER = 1024  # MB, on top of the limit

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from minimal_agents._internal.console import say, visible, write
 from minimal_agents._internal.settings import localized
 from minimal_agents.course.homework import CourseError, Homework, language
-from minimal_course.grader import Grader, Score
+from minimal_course.grader import Grader
+from minimal_course.score import Score
 from minimal_course.terminal import command
 from minimal_course.workspace import Workspace, read_state, update_state
 

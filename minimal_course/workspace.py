@@ -1,5 +1,6 @@
 """The course's folder, and what is in it. Nothing is listed by hand: the folders are the catalogue."""
 
+import hashlib
 import itertools
 import json
 import os
@@ -109,6 +110,18 @@ class Workspace:
             return template_from(self.solution(homework))
         spare = self.spare_template(homework)
         return plain(spare.read_bytes()) if spare.is_file() else None
+
+    def remember_templates(self) -> None:
+        """So that an answer can be known as written on this template, after it has been mended."""
+        for homework in self.homework:
+            if template := self.fresh_template(homework):
+                name = f"{hashlib.sha256(template.encode()).hexdigest()[:12]}.txt"
+                if not (path := self.state / "templates" / homework.id / name).exists():
+                    write_whole(path, template.encode())
+
+    def earlier_templates(self, homework: Homework) -> set[str]:
+        kept = (self.state / "templates" / homework.id).glob("*.txt")
+        return {plain(path.read_bytes()) for path in kept} - {self.fresh_template(homework)}
 
     def is_untouched(self, homework: Homework) -> bool:
         template = homework.template

@@ -8,7 +8,7 @@ from submissions import PLACE
 
 from minimal_agents._internal.files import decode
 from minimal_course.classroom.marking import Marker
-from minimal_course.grader import Score
+from minimal_course.score import Score
 
 ONE, TWO = "chapter-9/greet", "chapter-9/again"
 SECOND = PLACE.replace(ONE, TWO)

@@ -152,11 +152,12 @@ def _reading(item: Item) -> Iterator[None]:
         raise
     except Exception as error:  # zipfile raises all kinds, and one bad zip must not stop the class
         if isinstance(error, OSError) and error.errno not in (None, 22):  # 22: a seek that a bad zip asks for
-            english, chinese = f"cannot be read: {error.strerror}.", f"无法读取：{error.strerror}。"
+            why = localized(f"cannot be read: {error.strerror}.", f"无法读取：{error.strerror}。")
         else:
-            english = "is damaged, or is not a zip. Hand it in again."
-            chinese = "已损坏，或者不是 zip。请重新提交。"
-        raise Refused(localized(f"{item.path} {english}", f"{item.path} {chinese}")) from None
+            why = localized(
+                "is damaged, or is not a zip. Hand it in again.", "已损坏，或者不是 zip。请重新提交。"
+            )
+        raise Refused(f"{item.path} {why}") from None
 
 
 def _open_zip(item: Item, stack: ExitStack) -> Item:

@@ -32,8 +32,6 @@ from minimal_course.classroom.platforms import (
 )
 from minimal_course.classroom.students import Student, Upload, students_from
 
-__all__ = ["Student", "one_student", "open_download"]
-
 _DEEPEST_CLASS = 8
 
 

@@ -10,13 +10,12 @@ from minimal_agents._internal.files import decode
 from minimal_agents.course.homework import Homework
 from minimal_course.classroom.archives import Item
 from minimal_course.classroom.book import Book, Column, Entry, Person, Shown
-from minimal_course.classroom.downloads import Student
 from minimal_course.classroom.edits import GRADES, STUDENT, TOTAL, is_mangled, place_rows
 from minimal_course.classroom.entering import who_is
 from minimal_course.classroom.marking import Journal
 from minimal_course.classroom.platforms import name_of
 from minimal_course.classroom.sheets import loosely, number, read_sheet, typed
-from minimal_course.classroom.students import Upload, students_from
+from minimal_course.classroom.students import Student, Upload, students_from
 
 _Entries = dict[str, Entry]
 

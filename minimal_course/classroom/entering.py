@@ -10,9 +10,9 @@ from minimal_agents._internal.console import visible
 from minimal_agents._internal.settings import localized
 from minimal_agents.course.homework import Homework, language
 from minimal_course.classroom.book import Book, Column, Entry, Person, either, learn
-from minimal_course.classroom.downloads import Student
 from minimal_course.classroom.marking import Mark, Result, digest, digest_of_checks
 from minimal_course.classroom.people import Directory, Who, names_differ, share_a_name
+from minimal_course.classroom.students import Student
 from minimal_course.progress import score_lines
 
 

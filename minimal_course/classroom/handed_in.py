@@ -21,7 +21,7 @@ _DATA = (*TABLES, ".json", ".jsonl", ".toml", ".ini", ".log", ".lock", ".pyc", "
 _COURSES_OWN = (
     "docs examples lessons minimal_agents minimal_course my-lessons project site tests tools".split()
 )
-_NO_TEXT = "There is no student submission text data"  # in Blackboard's receipt
+_NO_TEXT = "There is no student submission text data"  # English only: Blackboard's receipt says it
 
 
 class File(NamedTuple):
@@ -86,7 +86,7 @@ class Sorter:
         path = item.path
 
         def unread(kind: Literal["closed", "opaque"], english: str, chinese: str) -> File:
-            why = localized(f"{path} {english}", f"{path} {chinese}")
+            why = f"{path} {localized(english, chinese)}"
             return File(
                 path, upload, kind, why=why, owners=self._owners(path, "") if item.ends(*CODE) else ()
             )
@@ -146,6 +146,8 @@ class Sorter:
         shared = {hw.id: defined & self._defined[hw.id] for hw in alike}
         alike = [hw for hw in alike if not any(shared[hw.id] < other for other in shared.values())]
         named = self._named(path)
+        if own := [hw for hw in named if is_in_place(path, hw) and defined & self._defined[hw.id]]:
+            return tuple(own)  # on an older template, it may look more like a sister homework's
         found = [hw for hw in named if hw in alike] or alike or named
         in_folder = [hw for hw in found if path.parent.name.lower() == hw.folder.name.lower()]
         return tuple([hw for hw in found if is_in_place(path, hw)] or in_folder or found)
@@ -172,7 +174,11 @@ def _unpacks_to(archive: PurePosixPath) -> PurePosixPath:
 def _resembles(name: str, homework: Homework) -> bool:
     """As "张三_tools_homework.py" and "tools_homework_template (1).py" do."""
     stem = homework.template.stem.lower().removesuffix("_template")
-    return not name.startswith("test_") and bool(re.search(rf"(?<![a-z]){re.escape(stem)}", name))
+    return (
+        stem in name
+        and not name.startswith("test_")
+        and bool(re.search(rf"(?<![a-z]){re.escape(stem)}", name))
+    )
 
 
 def is_in_place(path: PurePosixPath, homework: Homework) -> bool:

@@ -20,7 +20,7 @@ class Manifest:
 
     def __post_init__(self) -> None:
         if not self.id.strip():
-            raise ValueError("id")
+            raise ValueError(localized("its id is empty", "其中的学号是空的"))
 
     def stored(self) -> bytes:
         record = {"version": VERSION, "id": self.id, "name": self.name}

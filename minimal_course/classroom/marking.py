@@ -19,11 +19,13 @@ from minimal_agents._internal.settings import CHECKOUT, localized, read_settings
 from minimal_agents.course.answer import Answer as Source
 from minimal_agents.course.homework import CourseError, Homework, language
 from minimal_agents.toolkits.find_browser import SETTING as BROWSER_SETTING
-from minimal_course.classroom.downloads import Student
+from minimal_course.classroom.students import Student
 from minimal_course.classroom.submissions import Answer, Finder
 from minimal_course.classroom.tame import is_tame
 from minimal_course.contents import PACKAGES
-from minimal_course.grader import Grader, Score, no_room, template_of
+from minimal_course.grader import Grader, no_room, template_of
+from minimal_course.score import Score
+from minimal_course.updating.outdated import is_written_on, outdated
 from minimal_course.workspace import Workspace
 
 # A Grader for other people's code. docs/grading.md says how far this goes: it is not a sandbox.
@@ -211,6 +213,7 @@ class Marker:
         self, workspace: Workspace, due: list[Homework], seed: str, memory: int, journal: Journal | None
     ) -> None:
         self._finder = Finder(workspace, due)
+        self._templates = {hw.id: (template_of(hw), workspace.earlier_templates(hw)) for hw in due}
         self._imports = list(dict.fromkeys(name for homework in due for name in homework.imports))
         self._seed, self._memory, self._journal = seed, memory, journal
         self._graders: dict[int, LimitedGrader] = {}  # by thread
@@ -238,7 +241,24 @@ class Marker:
 
     def _mark(self, label: str, student: Student | list[Path]) -> Result:
         answers, notes = self._finder.answers(student)
-        return Result(label, [Mark(answer, self._score(answer)) for answer in answers], notes)
+        return Result(label, [self._fairly(answer, self._score(answer), notes) for answer in answers], notes)
+
+    def _fairly(self, answer: Answer, score: Score | None, notes: list[str]) -> Mark:
+        """Points lost to our own change of the template are not the student's loss."""
+        if not (score and answer.source) or score.reason or score.is_full:
+            return Mark(answer, score)
+        homework, (today, earlier) = answer.homework, self._templates[answer.homework.id]
+        if any(is_written_on(template, today, answer.source) for template in earlier):
+            reason = localized(
+                "It was written on an earlier template, so today's checks may fail it unfairly. "
+                "The student can run `update` and hand it in again, or the teacher can give a mark.",
+                "这份答案是在旧模板上写的，按现在的检查评分可能不公平。"
+                "可以请学生运行 `update` 后重新提交，也可以由老师直接给分。",
+            )
+            return Mark(answer, Score(homework, self._seed, {}, reason))
+        if difference := outdated(today, answer.source, homework.folder):
+            notes.append(f"{homework.id}: {difference}")
+        return Mark(answer, score)
 
     def _score(self, answer: Answer) -> Score | None:
         if answer.source is None:

@@ -50,7 +50,7 @@ class Directory:
             other = self._people[found[0]]
             is_another = _surest_ids_clash(who, other) and names_differ(who, other)
             is_another |= self._by_group and _are_two_numbers(who, other)
-            is_another |= self._by_group and not share_a_name(who, other) and self._is_misnumbered(who, other)
+            is_another |= not share_a_name(who, other) and self._is_misnumbered(who, other)
             is_another |= not who.ids and self._differ(who, other)  # each class may have a folder 01
             return Match(None, maybe=found) if len(found) > 1 or is_another else Match(found[0], by_id=True)
         labelled, named = self._having("label", who.labels), self._having("name", _names(who))

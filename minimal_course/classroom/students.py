@@ -46,7 +46,9 @@ def students_from(uploads: list[Upload]) -> tuple[list[Student], list[str]]:
 
 def listed(things: Iterable[object]) -> str:
     names = list(dict.fromkeys(map(str, things)))
-    more = localized(f" and {len(names) - 5} more", f" 等 {len(names)} 个") if len(names) > 5 else ""
+    more = (
+        localized(f" and {len(names) - 5} more", f" 以及另外 {len(names) - 5} 个") if len(names) > 5 else ""
+    )
     return localized(", ", "、").join(names[:5]) + more
 
 

@@ -108,7 +108,7 @@ class Finder:
         if len(self._versions(homework, sure)) > 1:
             return Answer(homework, _which_one(student, sure), undecided=True)
         rivals = [file for file in files if self._may_hold_it(homework, file, files, sure)]
-        reasons = localized(" ", "").join(_why_not(homework, file) for file in rivals[:3])
+        reasons = " ".join(_why_not(homework, file) for file in rivals[:3])
         if sure:
             chosen = min(sure, key=lambda f: (f.cells is not None, not is_in_place(f.path, homework)))
             if not rivals:
@@ -126,7 +126,7 @@ class Finder:
                 f"{file.path} is the template, unchanged.", f"{file.path} 还是模板，没有改动过。"
             )
         if reasons := reasons or student.elsewhere:
-            return Answer(homework, note + localized(" ", "") + reasons, undecided=True)
+            return Answer(homework, note + " " + reasons, undecided=True)
         return Answer(homework, note, absent=True)
 
     def _may_hold_it(self, homework: Homework, file: File, files: list[File], found: list[File]) -> bool:

@@ -10,9 +10,9 @@ from minimal_agents._internal.console import console, say, write
 from minimal_agents._internal.files import write_whole
 from minimal_agents._internal.settings import localized
 from minimal_agents.course.homework import CourseError, Homework, language
-from minimal_course.grader import Grader, Score
+from minimal_course.grader import Grader
 from minimal_course.progress import Progress, heading, more_to_run, print_next, print_score, print_where
-from minimal_course.score import withheld_json
+from minimal_course.score import Score, withheld_json
 from minimal_course.terminal import command, flag, json_flag, positive, run_python
 from minimal_course.workspace import Workspace, without_markers
 

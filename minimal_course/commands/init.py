@@ -7,12 +7,10 @@ from minimal_agents._internal.console import say, visible
 from minimal_agents._internal.settings import CHECKOUT, localized
 from minimal_agents.course.homework import CourseError
 from minimal_course.contents import SOLUTIONS, files_in
-from minimal_course.handout.copies import Copy, own_course, without_solutions
-from minimal_course.handout.folder import Folder, write_copies
+from minimal_course.handout.copies import Copy, own_course
+from minimal_course.handout.folder import Folder
 from minimal_course.terminal import flag, hints_flag, quoted
 from minimal_course.workspace import Workspace
-
-__all__ = ["init_command", "own_course", "without_solutions", "write_copies"]
 
 
 @flag("folder", metavar="DIR")
@@ -77,6 +75,8 @@ def init_command(folder: str, solutions: bool, source: str | None, hints: int | 
             "yellow",
         )
     copy.report()
+    if source:
+        course.remember_templates()
     if hints is not None:
         limit = localized(
             "Hints on each TODO: at most {}. --hints sets that.",

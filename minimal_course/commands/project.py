@@ -7,8 +7,8 @@ from pathlib import Path
 from minimal_agents._internal.console import say
 from minimal_agents._internal.settings import CHECKOUT, localized
 from minimal_agents.course.homework import CourseError
-from minimal_course.commands.init import own_course
 from minimal_course.contents import PACKAGES, STARTER, files_in
+from minimal_course.handout.copies import own_course
 from minimal_course.terminal import command, flag, quoted
 
 

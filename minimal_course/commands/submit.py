@@ -12,8 +12,8 @@ from minimal_agents._internal.secrets import redact
 from minimal_agents._internal.settings import localized, read_settings
 from minimal_agents.course.homework import CourseError, Homework
 from minimal_course.classroom.manifest import MANIFEST, Manifest
-from minimal_course.grader import Score
 from minimal_course.progress import Progress, print_score
+from minimal_course.score import Score
 from minimal_course.terminal import command, flag
 from minimal_course.workspace import Workspace
 
@@ -48,12 +48,12 @@ def submit_command(student: str, name: str, names: list[str], out: str | None) -
     asked = workspace.select_all(names) if names else workspace.homework
     started = [hw for hw in asked if hw.template.is_file() and not workspace.is_untouched(hw)]
     if not started:
-        which = " ".join(names)
+        which = " ".join(names) or localized("any homework", "所有作业")
         raise CourseError(
             localized(
-                f"There is nothing to hand in: you have not edited {which or 'any homework'}. "
+                f"There is nothing to hand in: you have not edited {which}. "
                 f"Did you save your work? To see which file to edit: {command('status')}",
-                f"没有可交的内容：{f'作业 {which} ' if which else '所有作业都'}还没有改动过。"
+                f"没有可交的内容。还没有改动过：{which}。"
                 f"是不是忘了保存？查看该编辑哪个文件：{command('status')}",
             )
         )

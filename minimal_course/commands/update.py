@@ -1,6 +1,7 @@
 """`update`: take a newer course. All is worked out and backed up before the first file is changed."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from minimal_agents._internal.console import say, visible
@@ -8,7 +9,8 @@ from minimal_agents._internal.files import write_whole
 from minimal_agents._internal.settings import CHECKOUT, localized
 from minimal_agents.course.homework import CourseError
 from minimal_course.contents import COPIES
-from minimal_course.handout.copies import Files, for_a_student, own_course
+from minimal_course.handout.copies import for_a_student, own_course
+from minimal_course.handout.parts import Files
 from minimal_course.terminal import command, flag, quoted
 from minimal_course.updating.git import Clone
 from minimal_course.updating.outdated import BEHIND, still_behind
@@ -77,6 +79,8 @@ def _update(workspace: Workspace, source: Path | None) -> None:
         state = _remember(workspace, recorded, new, source)
 
     if plan.changes or plan.kept or git:
+        with suppress(CourseError):  # a damaged homework may be just what the update mends
+            workspace.remember_templates()
         carry_out(workspace, plan, plan.notes | state, git)
     else:
         for name, data in (plan.notes | state).items():

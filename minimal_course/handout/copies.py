@@ -12,8 +12,6 @@ from minimal_course.handout.parts import Files, named_files
 from minimal_course.handout.strays import Strays, has_markers, is_leftover, text_of
 from minimal_course.workspace import Workspace, plain, template_from
 
-__all__ = ["Copy", "Files", "for_a_student", "is_within", "own_course", "without_solutions"]
-
 _PACKAGE = CHECKOUT / "minimal_course"
 _SHORTCUT = '''\
 """Lets `python course.py X`, as the lessons write it, run the installed `minimal-agents X`."""

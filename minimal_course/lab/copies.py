@@ -17,8 +17,8 @@ from markdown_it import MarkdownIt
 from minimal_agents._internal.console import say
 from minimal_agents._internal.settings import localized, require
 from minimal_agents.course.homework import LANGUAGES, Homework, language
-from minimal_course.commands.init import write_copies
 from minimal_course.contents import COPIES
+from minimal_course.handout.folder import write_copies
 from minimal_course.pages import anchor_of, cells_of, headings_of
 from minimal_course.progress import Progress
 from minimal_course.terminal import run_python

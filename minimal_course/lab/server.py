@@ -11,7 +11,7 @@ from minimal_course.contents import COPIES
 
 
 class Files(AsyncLargeFileManager):
-    """Whichever link leads to a lesson, the student's copy opens. A saved original would stop `git pull`."""
+    """Whichever link leads to a lesson, the student's copy opens. A saved original could not be updated."""
 
     def _get_os_path(self, path: str) -> str:
         copy = re.sub(r"^/?lessons(?=/[^/]+/[^/]+\.ipynb$)", COPIES, path)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from minimal_agents._internal.console import visible
 from minimal_agents._internal.settings import localized
 from minimal_agents.course.homework import CourseError
-from minimal_course.handout.copies import Files
+from minimal_course.handout.parts import Files
 from minimal_course.terminal import command
 
 _UNFINISHED = "MERGE_HEAD CHERRY_PICK_HEAD REVERT_HEAD rebase-merge rebase-apply".split()

@@ -77,6 +77,12 @@ def _is_import(line: str) -> bool:
     return line.startswith(("import ", "from "))  # English only: code
 
 
+def is_written_on(old: str, new: str, source: bytes) -> bool:
+    """Whether, wherever the two templates' code differs, the answer has the old one's."""
+    work = text_of(source)
+    return is_behind(old, new, work) and not is_behind(new, old, work)
+
+
 def lags(old: str | None, new: str, source: bytes) -> bool:
     return bool(outdated(new, source)) if old is None else is_behind(old, new, text_of(source))
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from minimal_agents._internal.files import encoding_of
 from minimal_agents._internal.settings import localized
 from minimal_course.contents import PACKAGES, SOLUTIONS
-from minimal_course.handout.copies import Files
+from minimal_course.handout.parts import Files
 from minimal_course.updating.merging import TODO, merge
 from minimal_course.updating.outdated import BEHIND, lags, text_of
 from minimal_course.updating.sources import HOMEWORK, is_machinery

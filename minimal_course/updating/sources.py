@@ -11,7 +11,8 @@ from minimal_agents._internal.settings import localized
 from minimal_agents.course.homework import CourseError
 from minimal_course.classroom.archives import readable
 from minimal_course.contents import COPIES, PACKAGES, SET_UP
-from minimal_course.handout.copies import Files, without_solutions
+from minimal_course.handout.copies import without_solutions
+from minimal_course.handout.parts import Files
 from minimal_course.workspace import Workspace
 
 HOMEWORK = re.compile(r"hw/(chapter-\d+/[^/]+)/homework\.toml")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from minimal_agents._internal.console import say, visible
 from minimal_agents._internal.settings import localized
 from minimal_agents.course.homework import CourseError
-from minimal_course.handout.copies import Files
+from minimal_course.handout.parts import Files
 from minimal_course.terminal import command
 from minimal_course.updating import finish
 from minimal_course.updating.plan import Plan

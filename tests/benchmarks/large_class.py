@@ -3,6 +3,7 @@
     python tests/benchmarks/large_class.py [SIZE ...]
 
 Each class is a zipped Canvas download with its roster, and every answer differs, as in grading.py.
+One homework is due.
 """
 
 import csv
@@ -31,7 +32,7 @@ def seconds_to_grade_twice(size):
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         write_download(scratch, size)
-        words = ["grade", scratch / "download.zip", "--out", scratch / "out", "--homework", "3"]
+        words = ["grade", scratch / "download.zip", "--out", scratch / "out", "--homework", DUE[0].id]
         times, books = [], []
         for _ in range(2):
             times.append(
@@ -40,7 +41,7 @@ def seconds_to_grade_twice(size):
             books.append((scratch / "out/gradebook.csv").read_text("utf-8-sig"))
         assert books[0] == books[1], "the rerun changed a mark"
         rows = list(csv.DictReader(books[0].splitlines()))[1:]
-        assert sum(row[homework.id].isdecimal() for row in rows for homework in DUE) == size * len(DUE)
+        assert sum(row[DUE[0].id].isdecimal() for row in rows) == size
         return times
 
 

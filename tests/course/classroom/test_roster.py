@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from submissions import HALF, PLACE, RIGHT
+from submissions import HALF, PLACE, RIGHT, signed
 from term import ONE, SECOND, TWO, WRONG
 
 from minimal_course.classroom.roster import Roster
@@ -202,3 +202,10 @@ def test_a_bad_roster_is_refused_before_any_grading(cli, hand_in, data, message)
     hand_in({f"li/{PLACE}": RIGHT} | ({"../list.csv": data} if data else {}))
     code, _, err = cli("grade", "class", "--out", "out", "--roster", "list.csv")
     assert (code, message in err, Path("out").exists()) == (2, True, False)
+
+
+def test_a_classmates_zip_gives_its_mark_to_neither(term):
+    roster = 'Student,ID,SIS User ID\n"Roe, Al",102,0023002\n"Doe, Jan",101,0023001\n'
+    out = fill(term, roster, {"roeal_102_9001_hw.zip": signed("0023001")})
+    assert [row[-1] for row in term.table("gradebook.csv")[1:]] == ["", ""]
+    assert "there is no telling" in out

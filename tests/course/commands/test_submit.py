@@ -8,8 +8,8 @@ from submissions import HALF, PLACE, RIGHT, signed
 from minimal_course.classroom.downloads import open_download
 from minimal_course.classroom.manifest import MANIFEST
 from minimal_course.classroom.submissions import Finder
-from minimal_course.grader import Score
 from minimal_course.progress import Progress
+from minimal_course.score import Score
 
 
 def inside(path):
