@@ -27,6 +27,7 @@ class Task:
     facts: tuple[Fact, ...]  # what the answer must state
     must_see: tuple[str, ...]  # the orders or items without which those facts could only be guessed
     start: Shop = field(repr=False, compare=False)
+    names: dict[str, str] = field(repr=False, compare=False, default_factory=dict)  # the scene's, by slot
 
     def new_shop(self) -> Shop:
         """Every run needs its own, or it would start from what the last one left."""
@@ -194,6 +195,7 @@ def make_task(kind: str, wording: str, language: str, seed: int, kinds: Mapping[
         raise ValueError(f"{wording!r} has the wrong slots for {kind}. Give it exactly these: {wanted}.")
     scene = Scene(f"{kind} {language} {seed}", language)
     right = kinds[kind].arrange(scene)
-    question = wording.format(**{slot: getattr(scene, slot) for slot in slots})
+    names = {slot: value for slot, value in vars(scene).items() if isinstance(value, str)}
+    question = wording.format_map(names)
     answer = right.zh if language == "zh" else right.en
-    return Task(kind, language, question, right.calls, answer, right.facts, right.must_see, scene.shop)
+    return Task(kind, language, question, right.calls, answer, right.facts, right.must_see, scene.shop, names)

@@ -12,20 +12,27 @@ from minimal_agents import HelloAgentsLLM, MinimalAgent, ScriptedLLMBackend
 from minimal_agents._internal.files import decode
 
 Conversation = dict[str, Any]  # "messages" and "tools", as in a request
-SHOP_WORDINGS, DESK_WORDINGS = (
-    tomllib.loads(decode(Path(__file__).with_name(f"{name}_wordings.toml").read_bytes()))
-    for name in ("shop", "desk")
+Turn = dict[str, Any]  # one reply of a script
+SHOP_WORDINGS, DESK_WORDINGS, THOUGHTS = (
+    tomllib.loads(decode(Path(__file__).with_name(f"{name}.toml").read_bytes()))
+    for name in ("shop_wordings", "desk_wordings", "thoughts")
 )
-RUNS_OF_EACH_KIND = 6  # in each language
-LOOKUPS = ("list_orders", "get_order")
-NEEDS = {"cancel": "pending", "move": "pending", "refund": "delivered"}  # by the first word of a kind
+RUNS, OPENINGS = 5, 6  # of each kind, in each language
+VERDICTS = {"en": ("yes", "no, I cannot"), "zh": ("相符", "不符，无法办理")}
 
 
 def conversations(seed: int = 0) -> list[Conversation]:
     dice = random.Random(seed)
-    tasks = shop_tasks(RUNS_OF_EACH_KIND, dice)
-    runs = [played(task, slip=dice.random() < 0.1, whole=dice.random() < 0.4) for task in tasks]
-    return runs + [each for language in LANGUAGES * 2 for each in first_replies(language, dice)]
+    data = [played(task, dice.random() < 0.08, dice.random() < 0.3) for task in shop_tasks(RUNS, dice)]
+    data += [opening(task) for task in shop_tasks(OPENINGS, dice)]
+    for language in LANGUAGES:
+        data += first_replies(language, dice)
+        again = list(first_replies(language, dice))
+        data += dice.sample(again, len(again) // 2)
+        calls = [each for each in again if "tool_calls" in each["messages"][1]]
+        data += [both(*dice.sample(calls, 2)) for _ in range(10)]
+        data += whole_exchanges(language)
+    return data
 
 
 def shop_tasks(count: int, dice: random.Random) -> Iterator[Task]:
@@ -42,6 +49,8 @@ def shop_tasks(count: int, dice: random.Random) -> Iterator[Task]:
 def played(task: Task, slip: bool = False, whole: bool = True) -> Conversation:
     """One whole run. With `slip` it may begin with a wrong id, so that the model sees how to recover."""
     turns, shop = task.turns(), task.new_shop()
+    if task.kind == "cancel_two":  # neither call waits for the other, so one reply makes both
+        turns[1]["tool_calls"] += turns.pop(2)["tool_calls"]
     think_aloud(task, turns)
     customer = task.calls[0][1].get("customer_id") if slip and task.calls else None
     if customer:
@@ -53,25 +62,27 @@ def played(task: Task, slip: bool = False, whole: bool = True) -> Conversation:
     if customer:
         run.messages[2]["weight"] = 0  # the slip is there to be read, and not to be learnt
     if not whole and task.expected != task.start.state():
-        del run.messages[-2:]  # "It is done" is soon learnt, and the time is better spent on choices
+        run.messages.pop()  # "It is done" is soon learnt, and the time is better spent on choices
     return {"messages": run.messages, "tools": shop.registry().schemas()}
 
 
-def think_aloud(task: Task, turns: list[dict[str, Any]]) -> None:
-    """Say the rule and the status before acting or refusing. Taught to choose at once, the model guesses."""
-    if not (needed := NEEDS.get(task.kind.split("_")[0])):
-        return
-    refused = task.kind.endswith("_refused")
-    orders = task.start.orders
-    order = task.must_see[0] if refused else next(a["order_id"] for n, a in task.calls if n not in LOOKUPS)
-    status = orders[order].status
-    if task.language == "zh":
-        words = (
-            f"要求订单{STATUS_ZH[needed]}。{order} {STATUS_ZH[status]}，{'无法' if refused else '可以'}办理。"
-        )
-    else:
-        words = f"That needs a {needed} order. {order} is {status}, so I {'cannot' if refused else 'can'}."
-    turns[sum(name in LOOKUPS for name, _ in task.calls)]["content"] = words
+def think_aloud(task: Task, turns: list[Turn]) -> None:
+    """Give the reason before each choice. Taught to choose at once, the model guesses."""
+    status = task.start.orders[task.names["order"]].status
+    verdict = VERDICTS[task.language][task.kind.endswith("_refused")]
+    values = task.names | {"status": status, "status_zh": STATUS_ZH[status], "verdict": verdict}
+    thoughts = THOUGHTS.get(task.kind.removesuffix("_refused"), {}).get(task.language, [])
+    for turn, thought in zip(turns, thoughts, strict=False):
+        turn["content"] = thought.format_map(values)
+
+
+def opening(task: Task) -> Conversation:
+    """A request and the first words of its reply. It teaches one more wording, for a third of the tokens."""
+    run = played(task)
+    system, request, reply, *rest = run["messages"]
+    # ".\n" before a call is one token. Taught the "." alone, the model stops there and never calls.
+    words = {"role": "assistant", "content": reply["content"] + "\n" * bool(rest), "cut_off": bool(rest)}
+    return run | {"messages": [system, request, words]}
 
 
 def first_replies(language: str, dice: random.Random) -> Iterator[Conversation]:
@@ -100,6 +111,21 @@ def first_replies(language: str, dice: random.Random) -> Iterator[Conversation]:
             yield exchange(wording, values, calling(group["tool"], arguments))
     for wording, answer in DESK_WORDINGS["chat"][language]:
         yield exchange(wording, blanks(), {"content": answer})
+
+
+def both(first: Conversation, second: Conversation) -> Conversation:
+    """Two questions at once. With only single calls to learn from, the model forgets how to make two."""
+    (one, reply), (other, more) = first["messages"], second["messages"]
+    calls = [*reply["tool_calls"], more["tool_calls"][0] | {"id": "call_1"}]
+    question = one | {"content": f"{one['content']} {other['content']}"}
+    return first | {"messages": [question, reply | {"tool_calls": calls}]}
+
+
+def whole_exchanges(language: str) -> Iterator[Conversation]:
+    for question, tool, arguments, answer in DESK_WORDINGS["whole"][language]:
+        llm = HelloAgentsLLM(backend=ScriptedLLMBackend([calling(tool, arguments), {"content": answer}]))
+        run = MinimalAgent("help desk", llm, DESK).trace(question)
+        yield {"messages": [m for m in run.messages if m["role"] != "system"], "tools": DESK.schemas()}
 
 
 def calling(name: str, arguments: dict[str, Any]) -> dict[str, Any]:

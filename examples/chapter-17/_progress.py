@@ -25,9 +25,10 @@ class Progress:
                 raise CourseError(
                     localized(
                         f"{folder} was begun with other data or settings. To carry on, give the same "
-                        "options as then. To train afresh, name a new folder with --out.",
+                        "options as then. To train afresh, as you must if the course's data has changed "
+                        "since, name a new folder with --out.",
                         f"{folder} 是用别的数据或设置开始训练的。想接着训练，请用和当时一样的选项；"
-                        "想重新训练，请用 --out 指定一个新文件夹。",
+                        "想重新训练，或者课程的数据后来更新过，请用 --out 指定一个新文件夹。",
                     )
                 )
             self.state = saved

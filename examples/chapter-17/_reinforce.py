@@ -21,7 +21,7 @@ from minimal_agents.llm import small
 from minimal_agents.local.checkpoint import Checkpoint
 
 TASKS, TRIES = 12, 4  # in each round, and at each task
-TEMPERATURE, RATE = 1.0, 1e-4
+TEMPERATURE, RATE = 1.0, 3e-5
 
 
 def main(base: Path, out: Path, rounds: int, everything: bool) -> None:

@@ -11,8 +11,8 @@ def show(conversation: Conversation) -> None:
     for message in conversation["messages"][1:]:  # all have the same system prompt
         learnt = message["role"] == "assistant" and message.get("weight", 1)
         calls = [call["function"] for call in message.get("tool_calls", [])]
-        text = message["content"] or " ".join(f"{call['name']} {call['arguments']}" for call in calls)
-        print(f"{'LEARN' if learnt else 'read':6}{message['role']:10}{text}")
+        for line in filter(None, [message["content"], *(f"{c['name']} {c['arguments']}" for c in calls)]):
+            print(f"{'LEARN' if learnt else 'read':6}{message['role']:10}{line}")
 
 
 def main() -> None:

@@ -37,7 +37,7 @@ def test_training_shares_no_wording_with_what_measures_it():
     trained = []  # every wording that `train` or `reinforce` can draw, on any seed
     for language in chapters.LANGUAGES:
         trained += [wording for group in desk["groups"] for wording in group[language]]
-        trained += [question for question, _ in desk["chat"][language]]
+        trained += [question for question, *_ in desk["chat"][language] + desk["whole"][language]]
         trained += [
             frame.replace("{request}", request)
             for requests in data.SHOP_WORDINGS.values()
@@ -138,3 +138,39 @@ def test_the_curve_has_a_dot_for_each_step(losses):
         for dot in ElementTree.fromstring(showing.loss_svg(losses)).findall(".//{*}circle")
     ]
     assert (len(heights), heights) == (len(losses), sorted(heights))
+
+
+@pytest.mark.parametrize("language", chapters.LANGUAGES)
+def test_a_thought_names_the_order_and_the_status_that_the_tool_gave(language):
+    task = chapters.make_task("refund_refused", "{customer} {item}", language, 3)
+    *_, result, refusal = data.played(task)["messages"]
+    order, item = task.names["order"], task.names["item"]
+    status = task.start.orders[order].status
+    assert f'"{order}": "{item}, {status}"' in result["content"]
+    assert re.search(f"{item}.*{order}.*delivered.*{status}", refusal["content"])
+
+
+def test_an_opening_teaches_no_end_mark_unless_the_reply_ends_there():
+    goes_on = data.opening(chapters.make_task("cancel", "{customer} {item}", "en", 1))["messages"][-1]
+    ends = data.opening(chapters.make_task("no_id", "{item}", "en", 1))["messages"][-1]
+    assert (goes_on["cut_off"], ends["cut_off"]) == (True, False)
+
+
+def test_two_questions_get_both_calls_in_one_reply():
+    first, *_, second = (
+        c for c in data.first_replies("en", random.Random(0)) if "tool_calls" in c["messages"][1]
+    )
+    calls = data.both(first, second)["messages"][1]["tool_calls"]
+    assert [call["function"] for call in calls] == [
+        each["messages"][1]["tool_calls"][0]["function"] for each in (first, second)
+    ]
+
+
+def test_whole_exchanges_leave_the_shop_as_it_was():
+    def results():
+        runs = [each for language in chapters.LANGUAGES for each in data.whole_exchanges(language)]
+        return [each["messages"][2]["content"] for each in runs]
+
+    first = results()
+    assert first == results()
+    assert '"ok": true' in first[0]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import shutil
 import signal
 import subprocess
@@ -87,6 +88,13 @@ def test_a_pack_has_the_loss_that_transformers_gives_its_examples_one_by_one(cod
         alone = model(torch.tensor([[*each.prefix, *each.tokens]]), labels=torch.tensor([labels])).loss
         total += alone.item() * sum(each.weights)
     assert loss(code, model, pack) == pytest.approx(total / sum(sum(each.weights) for each in pack), rel=1e-3)
+
+
+def test_an_opening_has_the_very_tokens_that_its_whole_run_begins_with(code):
+    encoder = code.tokens.Encoder(store.DOWNLOAD)
+    for task in code.data.shop_tasks(1, random.Random(0)):
+        start, whole = (encoder.encode(**make(task)).tokens for make in (code.data.opening, code.data.played))
+        assert start == whole[: len(start)], task.question
 
 
 def test_model_takes_the_folder(trained, tmp_path):

@@ -5,6 +5,7 @@ Set BFCL to the folder that has Berkeley's files, which docs/evaluation.md says 
 
 import json
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,8 @@ BERKELEY_CASES = 30  # the first of each file
 
 
 def chapter_17() -> None:
+    if "BFCL" not in os.environ or not (ROOT / "reinforced/report.json").is_file():
+        sys.exit(__doc__)
     reports()
     one_task()
     berkeley()
@@ -64,6 +67,5 @@ def berkeley() -> None:
             "fixed": len(change.fixed),
             "broken": len(change.broken),
             "p": change.p_value,
-            "broken_with_one_call": sum(len(new.calls) == 1 for _, new in change.broken),
         }
     keep("17-berkeley", figures, model=names[1])
