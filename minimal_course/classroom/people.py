@@ -41,7 +41,7 @@ class Directory:
                     self._places[kind, key].append(place)
 
     def find(self, who: Who) -> Match:
-        if found := self._having("id", _ids(who)):
+        if found := (bearers := self._having("id", _ids(who))):
             # "007" and "7" may be two people, and one platform's number may be another's for someone else.
             found = self._narrow(found, lambda other: not _surest_ids_clash(who, other))
             found = self._narrow(found, lambda other: set(who.labels) & set(other.labels))
@@ -50,7 +50,10 @@ class Directory:
             other = self._people[found[0]]
             is_another = _surest_ids_clash(who, other) and names_differ(who, other)
             is_another |= self._by_group and _are_two_numbers(who, other)
-            is_another |= not share_a_name(who, other) and self._is_misnumbered(who, other)
+            if not share_a_name(who, other):
+                is_another |= self._by_group and self._is_misnumbered(who, other)
+                # Their name and their other id are a classmate's, as when they upload that one's zip.
+                is_another |= any(share_a_name(who, self._people[place]) for place in bearers)
             is_another |= not who.ids and self._differ(who, other)  # each class may have a folder 01
             return Match(None, maybe=found) if len(found) > 1 or is_another else Match(found[0], by_id=True)
         labelled, named = self._having("label", who.labels), self._having("name", _names(who))
