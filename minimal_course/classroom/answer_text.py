@@ -23,11 +23,60 @@ def defined_in(text: str) -> set[str]:
     return set(_DEFINITION.findall(text)) - {"main"}
 
 
+def quoted_in(words: str) -> set[str]:
+    """The functions and classes whose code stands among other words."""
+    return set(re.findall(r"\b(?:def|class) +(\w+) *[(:]", words))
+
+
 def to_write_in(template: str) -> set[str]:
-    """The functions and classes that hold a TODO."""
-    _, *pieces = _DEFINITION.split(template)
+    return _with_todo(template) or defined_in(template)
+
+
+def written_in(text: str) -> set[str]:
+    return defined_in(text) - _with_todo(text)
+
+
+def _with_todo(text: str) -> set[str]:
+    _, *pieces = _DEFINITION.split(text)
     bodies = zip(pieces[::2], pieces[1::2], strict=True)
-    return {name for name, body in bodies if re.search(r"\btodo\(", body)} - {"main"} or defined_in(template)
+    return {name for name, body in bodies if re.search(r"\btodo\(", body)} - {"main"}
+
+
+def imported_by(text: str) -> set[str]:
+    """Every part of each module's name."""
+    names = []
+    for node in ast.walk(_parsed(text) or ast.Module([], [])):
+        if isinstance(node, ast.ImportFrom) and node.module:
+            names.append(node.module)
+        elif isinstance(node, ast.Import | ast.ImportFrom):
+            names += [each.name for each in node.names]
+    return {part for name in names for part in name.split(".")}
+
+
+def completed(text: str, template: str) -> str:
+    """Functions that were copied out of the template, with the supplied lines that stayed behind."""
+    tree, given = _parsed(text), _parsed(template)
+    if not (tree and given) or "minimal_agents.course" in text:  # it is the template, filled in
+        return text
+    bound, imports = _changed_by(tree), list(filter(_is_import, given.body))
+    missing = [n for n in given.body if not _is_import(n) and _changed_by(n) and not _changed_by(n) & bound]
+    lacking = _changed_by(ast.Module(missing, [])) - _with_todo(template) - {"main"}
+    if not (lacking or (_used_by(tree) - bound) & _changed_by(given)):
+        return text
+    first, last = _around(missing, bound)
+    future = r"(?m)^from __future__ .*\n"  # it must stay at the top
+    before, after = (ast.unparse(ast.Module(nodes, [])) for nodes in (imports + first, last))
+    return "".join(re.findall(future, text)) + f"{before}\n{re.sub(future, '', text)}\n{after}\n"
+
+
+def _around(supplied: list[ast.stmt], own: set[str]) -> tuple[list[ast.stmt], list[ast.stmt]]:
+    """What can go before the student's code, which may need it as it loads, and what must follow."""
+    first: list[ast.stmt] = []
+    last: list[ast.stmt] = []
+    for node in supplied:
+        (last if _used_by(node) & own else first).append(node)
+        own = own.union(*map(_changed_by, last[-1:]))
+    return first, last
 
 
 @dataclass
@@ -50,6 +99,12 @@ def cells_of(text: str) -> list[str]:
             # Only where it is not Python as it stands: a line in a string may start with % too.
             cells.append(code if _parsed(code) else re.sub(r"(?m)^([ \t]*)[%!].*", r"\1pass", code))
     return cells
+
+
+def words_of(text: str) -> str:
+    """A notebook's other cells."""
+    cells = checked(_Notebook, json.loads(text)).cells
+    return "\n".join("".join(cell.source) for cell in cells if cell.cell_type != "code")
 
 
 def program_from(cells: list[str], template: str) -> str:
@@ -94,7 +149,8 @@ def _with_supplied(statements: _Statements, template: ast.Module) -> _Statements
     missing = [node for node in template.body if not (_is_import(node) or _changed_by(node) & bound)]
     before = [*filter(_is_import, template.body), *paths]
     own = [(node, text) for node, text in own if text not in map(ast.unparse, before)]
-    return [(n, ast.unparse(n)) for n in before] + own + [(n, ast.unparse(n)) for n in missing]
+    first, last = _around(missing, bound - places)
+    return [(n, ast.unparse(n)) for n in before + first] + own + [(n, ast.unparse(n)) for n in last]
 
 
 def _parsed(code: str) -> ast.Module | None:

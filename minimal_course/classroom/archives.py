@@ -182,7 +182,7 @@ def _open_zip(item: Item, stack: ExitStack) -> Item:
 
     top = Item(item.path, is_folder=True)
     for member in archive.infolist():
-        name = _member_name(member)
+        name = member_name(member)
         if re.match(r"/|[a-zA-Z]:", name) or ".." in name.split("/"):
             raise Refused(
                 localized(
@@ -233,7 +233,7 @@ def readable(name: str) -> str:
     return _name_from(name.encode("utf-8", "surrogateescape"))
 
 
-def _member_name(member: zipfile.ZipInfo) -> str:
+def member_name(member: zipfile.ZipInfo) -> str:
     if member.flag_bits & 0x800:
         name = unicodedata.normalize("NFC", member.orig_filename)
     else:  # zipfile has read it as cp437. It is UTF-8 from a Mac, or GBK from Windows

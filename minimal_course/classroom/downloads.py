@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
@@ -33,23 +33,33 @@ from minimal_course.classroom.platforms import (
 from minimal_course.classroom.students import Student, Upload, students_from
 
 _DEEPEST_CLASS = 8
+_IsAnswer = Callable[[Item, Name], bool]
 
 
 @contextmanager
-def open_download(path: Path, ignore: Path) -> Iterator[tuple[list[Student], list[str]]]:
-    """The students in a folder or a zip, and sentences on what belongs to nobody."""
+def open_download(
+    path: Path, ignore: Path, is_answer: _IsAnswer = lambda item, name: False
+) -> Iterator[tuple[list[Student], list[str]]]:
+    """The students in a folder or a zip, and sentences on what belongs to nobody.
+
+    It may be one student's own upload. A loose file that `is_answer` needs no sure name to get a row.
+    """
     top = on_disk(path.resolve(), PurePosixPath(readable(path.resolve().name)))
     if not path.exists():
         raise CourseError(localized(f"There is no folder or zip {path}.", f"找不到文件夹或 zip：{path}。"))
-    if not (top.is_folder or top.is_zip):
+    name = name_of(top)
+    is_ones_file = (_is_students_file(top, name, set()) or is_answer(top, name)) and not _is_packed(top)
+    if not (top.is_folder or top.is_zip or is_ones_file):
         raise CourseError(
             localized(
-                f"{path} is neither a folder nor a zip. Unpack it, and name the folder.",
-                f"{path} 既不是文件夹，也不是 zip。请先解压，再指定解压出的文件夹。",
+                f"{path} is neither a folder nor a zip. Unpack it, and name the folder. "
+                "If it is one student's answer, put their number or name in its name.",
+                f"{path} 既不是文件夹，也不是 zip。请先解压，再指定解压出的文件夹。"
+                "如果它是某个学生的答案，请在文件名里加上学号或姓名。",
             )
         )
     with ExitStack() as stack:
-        layout = _Layout(stack, ignore.resolve())
+        layout = _Layout(stack, ignore.resolve(), is_answer)
         try:
             layout.add_download(top)
         except Refused as refusal:
@@ -65,22 +75,50 @@ def one_student(label: str, paths: list[Path]) -> Student:
 
 
 class _Layout:
-    def __init__(self, stack: ExitStack, ignore: Path) -> None:
+    def __init__(self, stack: ExitStack, ignore: Path, is_answer: _IsAnswer) -> None:
         self.uploads: list[Upload] = []
         self.strays: list[str] = []
-        self._stack, self._ignore = stack, ignore
+        self._stack, self._ignore, self._is_answer = stack, ignore, is_answer
 
     def add_download(self, top: Item) -> None:
-        named = top
+        named, [name] = top, names_of([top])
         if top.is_folder:
             top = Item(PurePosixPath(), top.place, is_folder=True)
-        inside = children(top, self._stack)
-        if _is_course(inside) and not any(_may_be_person(item) for item in inside):
-            self.uploads.append(_upload(named, name_of(named), ()))
+        inside = children(top, self._stack) if _is_packed(top) else []
+        if not _is_packed(top) or self._is_one_students(name, inside):
+            self.uploads.append(_upload(named, name, ()))
             return
         # The teacher made these links, to students' folders. Those further down are the students' own.
         inside = [on_disk(i.place.resolve(), i.path) if i.is_link and i.place else i for i in inside]
         self._add_class(inside, (), stem_of(named))
+
+    def _is_one_students(self, own: Name, inside: list[Item]) -> bool:
+        """Whether what was given as the download is one upload out of it."""
+        others = [
+            (item, name)
+            for item, name in zip(inside, names_of(inside), strict=True)
+            if item.place != self._ignore
+            and not (same_person(own.person, name.person) and {*name.numbers} <= {*own.numbers})
+            and not (name.numbers and name.numbers == own.numbers and not name.person)
+            and (
+                _may_be_person(item)
+                or (_is_packed(item) and name.label.isdigit())
+                or _is_students_file(item, name, set())
+                or self._is_answer(item, name)
+            )
+        ]
+        if _is_course(inside) and not any(map(_may_be_person, inside)):
+            return True
+        if says_class(own.label) or any(name.platform or name.is_numbered for _, name in others):
+            return False
+        if own.platform or own.is_chinese or (own.is_numbered and own.person):
+            alone = len(others) < 2 and not any(_is_class(i, self._inside(i), True) for i in inside)
+            return alone or _is_course(inside)
+        has_answer = any(item.ends(*CODE) for item in inside) and not any(map(_is_packed, inside))
+        return bool(own.person or own.is_numbered) and has_answer and not others
+
+    def _inside(self, item: Item) -> list[Item]:
+        return _look_in(item, self._stack)
 
     def _add_class(self, inside: list[Item], group: tuple[str, ...], wrapper: str) -> None:
         inside = [item for item in inside if item.place != self._ignore]
@@ -91,7 +129,7 @@ class _Layout:
         on_platform = any(name.platform for name in names)
         alone = len(labels) == 1 and not on_platform
         for item, name in zip(inside, names, strict=True):
-            if item not in packed and not _is_students_file(item, name, labels):
+            if not (item in packed or _is_students_file(item, name, labels) or self._is_answer(item, name)):
                 self._pass_over(item)
                 continue
             with ExitStack() as opened:
@@ -141,6 +179,12 @@ def _is_class(item: Item, within: list[Item], alone: bool, wraps: bool = False, 
         return True
     if is_person or _is_course(within) or depth > 2:
         return False
+    loose = [name for child, name in zip(within, names, strict=True) if _may_be_ones_code(child, name)]
+    named = [*loose, *(name_of(child) for child in within if _may_be_person(child))]
+    if not re.search("[A-Za-z]{2}", own.person) and len({n.person for n in named if n.looks_personal}) > 1:
+        return True
+    if loose and is_named and not (own.person or own.is_numbered):
+        return True
     # Names such as li and wang could be anything, so the folder itself must look like a class or a wrapper.
     likely = [child for child in within if _may_be_person(child)]
     is_nameless = not (own.person or own.is_numbered or re.fullmatch(r"chapter-\d+", own.label))
@@ -216,6 +260,11 @@ def _may_be_person(item: Item) -> bool:
     return own not in files and not (item.is_folder and "homework.toml" in files)
 
 
+def _may_be_ones_code(item: Item, name: Name) -> bool:
+    is_homeworks = re.fullmatch(r"[a-z]+_homework(_template)?", name.label)
+    return item.ends(*CODE) and bool(name.person) and not is_homeworks
+
+
 def _is_course(within: list[Item]) -> bool:
     """Whether these are the top of one student's work."""
     with ExitStack() as stack:
@@ -244,7 +293,9 @@ def _upload(item: Item, name: Name, group: tuple[str, ...], within: list[Item] |
     if len(numbered) == 1 and not name.numbers:  # a class of one, or li/2023001-李雷.zip: the same mark
         [only] = numbered.values()
         name = name._replace(numbers=only.numbers[:1], person=only.person if only.is_chinese else name.person)
-    parts = tuple(child.path for child in within or () if _may_be_person(child))
+    parts = tuple(
+        child.path for child in within or () if _may_be_person(child) or name_of(child).looks_personal
+    )
     upload = Upload(item, name, group, parts=parts if len(parts) > 1 else ())
     try:
         signed = {read_manifest(file) for file in Walk().files([item]) if file.path.name == MANIFEST}

@@ -16,6 +16,7 @@ from minimal_course.classroom.edits import GRADEBOOK, GRADES, Edits
 from minimal_course.classroom.entering import enter
 from minimal_course.classroom.findings import Findings
 from minimal_course.classroom.gradebook import fill_in
+from minimal_course.classroom.handed_in import Sorter
 from minimal_course.classroom.marking import Journal, Marker, Result
 from minimal_course.classroom.page import page
 from minimal_course.classroom.reports import feedback, feedback_names, grades_table, summary
@@ -85,7 +86,10 @@ def grade_command(
     sheet = read_roster(Path(roster)) if roster else None
     open_book(target)  # a fault in it should show before the wait
     with _language_fixed():
-        with open_download(Path(folder), ignore=target) as (students, strays):
+        with open_download(Path(folder), target, Sorter(workspace, due).is_named_answer) as (
+            students,
+            strays,
+        ):
             if not students:
                 nothing = localized(
                     f"Found no submission in {folder}. It should be your platform's download, "

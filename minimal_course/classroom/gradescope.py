@@ -119,7 +119,7 @@ def main(source: Path, root: Path | None = None) -> None:
         if reasons := [f"{hw.id}: {reason}" for hw in due if (reason := grade(hw).reason)]:
             sys.exit("\n".join(reasons))
         return
-    marker = Marker(workspace, due, settings["seed"], settings["memory"], journal=None)
+    marker = Marker(workspace, due, settings["seed"], settings["memory"], journal=None, blanks=False)
     [result] = marker.mark_all({"submission": [root / "submission"]}, jobs=1)
     write_whole(root / "results/results.json", json.dumps(results(result, settings["language"])).encode())
     for score in (mark.score for mark in result.marks if mark.score):

@@ -1,15 +1,26 @@
 """One student's files, sorted into what answers which homework, and what might but cannot be graded."""
 
 import re
+from collections import defaultdict
+from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
 from minimal_agents._internal.settings import localized
 from minimal_agents.course.homework import CourseError, Homework
-from minimal_course.classroom.answer_text import cells_of, defined_in, program_from, text_of, to_write_in
+from minimal_course.classroom.answer_text import (
+    cells_of,
+    completed,
+    defined_in,
+    program_from,
+    quoted_in,
+    text_of,
+    to_write_in,
+    words_of,
+)
 from minimal_course.classroom.archives import CODE, DEEPEST_ZIP, OTHER_ARCHIVES, TABLES, Item, Refused, Walk
 from minimal_course.classroom.manifest import MANIFEST
-from minimal_course.classroom.platforms import is_receipt
+from minimal_course.classroom.platforms import Name, is_receipt
 from minimal_course.classroom.students import Student, Upload
 from minimal_course.workspace import Workspace
 
@@ -34,9 +45,15 @@ class File(NamedTuple):
     why: str = ""  # it was not read
     owners: tuple[Homework, ...] = ()  # the homework that it answers; several if that cannot be told
     cells: list[str] | None = None  # of a notebook
+    words: str = ""  # its other cells
 
     def program(self, template: str) -> str:
-        return self.text if self.cells is None else program_from(self.cells, template)
+        return completed(self.text, template) if self.cells is None else program_from(self.cells, template)
+
+    def is_just(self, template: str) -> bool:
+        if self.cells is None:
+            return self.text == template
+        return self.program(template) == program_from([template], template)
 
 
 class Sorter:
@@ -48,6 +65,18 @@ class Sorter:
         self._given = {path.name for hw in self._all for path in hw.folder.rglob("*")} | {"conftest.py"}
         self._given -= {hw.template.name for hw in self._all}
         self._at_the_top = {path.name for path in workspace.root.iterdir()} | {"course.py", "setup.py"}
+        self._quoted: dict[str, set[str]] = defaultdict(set)  # by the course's own pages of each name
+        for folder in (workspace.root, *(hw.folder for hw in self._all)):
+            for page in folder.glob("*.md"):
+                self._quoted[page.name] |= quoted_in(text_of(page.read_bytes()))
+
+    def is_named_answer(self, item: Item, name: Name) -> bool:
+        """Whether a loose file is an answer, with more in its name than what the homework is called."""
+        with suppress(Refused):
+            if name.person and item.ends(*CODE) and (file := self._read(item, Upload(item, name))):
+                titles = " ".join(f"{hw.folder.name} {hw.template.stem}" for hw in file.owners).lower()
+                return bool(titles and set(name.person.lower().split()) - set(re.split(r"[\W_]", titles)))
+        return False
 
     def files_of(self, student: Student) -> list[File]:
         walk, files = Walk(), []
@@ -59,6 +88,8 @@ class Sorter:
             except Refused as refusal:
                 files = [file for file in files if file.upload is not upload]
                 files.append(File(upload.item.path, upload, "closed", why=str(refusal)))
+        words = [File(file.path, file.upload, "text", file.words) for file in files if file.words]
+        files += filter(self._quotes_an_answer, words)
         tops = {f.path.parents[3] for f in files if re.search(r"/hw/chapter-\d+/[^/]+/[^/]+$", str(f.path))}
         files = [file for file in files if not self._came_with_the_course(file, tops)]
         unpacked = {folder for file in files if file.owners for folder in file.path.parents}
@@ -70,17 +101,22 @@ class Sorter:
             and not (len(file.owners) > 1 and file.text in placed)  # its copy says which homework it is
         ]
 
+    def _quotes_an_answer(self, file: File) -> bool:
+        quoted = quoted_in(file.text) - self._quoted.get(file.path.name, set())
+        return file.kind == "text" and any(quoted & names for names in self.to_write.values())
+
     def _came_with_the_course(self, file: File, tops: set[PurePosixPath]) -> bool:
         # A student may have a folder of that name too, so the course's own are told by their markers.
         if "solutions" in file.path.parts[1:] and "# BEGIN SOLUTION" in file.text:
             return True
         if self._named(file.path) or (file.kind == "closed" and not file.path.name.endswith(".zip")):
             return False
+        is_theirs = bool(file.owners) or self._quotes_an_answer(file)
         for top in tops.intersection(file.path.parents):
             first, *rest = file.path.relative_to(top).parts
-            if first in _COURSES_OWN or (first in self._at_the_top and not (rest or file.owners)):
+            if first in _COURSES_OWN or (first in self._at_the_top and not (rest or is_theirs)):
                 return True
-        return not file.owners and (file.path.name in self._given or file.path.name.startswith("test_"))
+        return not is_theirs and (file.path.name in self._given or file.path.name.startswith("test_"))
 
     def _read(self, item: Item, upload: Upload) -> File | None:
         path = item.path
@@ -124,18 +160,19 @@ class Sorter:
                 f"is over {most // 2**20} MB, so it was not read. Is it the right file?",
                 f"超过了 {most // 2**20} MB，所以没有读取。是不是交错了文件？",
             )
-        text, cells = text_of(data), None
+        text, cells, words = text_of(data), None, ""
         if not item.ends(*CODE):
             is_empty = is_receipt(item, upload.name) and _NO_TEXT in text and "def " not in text
             return None if is_empty else File(path, upload, "text", text)
         if item.ends(".ipynb"):
             try:
-                text = "\n".join(cells := cells_of(text))
+                cells, words = cells_of(text), words_of(text)
+                text = "\n".join(cells)
             except (ValueError, RecursionError):
                 return unread(
                     "opaque", "is a damaged notebook. Ask for it again.", "已损坏。请让学生重新提交。"
                 )
-        return File(path, upload, "code", text, owners=self._owners(path, text), cells=cells)
+        return File(path, upload, "code", text, owners=self._owners(path, text), cells=cells, words=words)
 
     def _owners(self, path: PurePosixPath, text: str) -> tuple[Homework, ...]:
         """The homework whose answer this may be: by its name or what it defines, then by its folder."""

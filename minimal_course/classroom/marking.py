@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -19,7 +20,7 @@ from minimal_agents._internal.settings import CHECKOUT, localized, read_settings
 from minimal_agents.course.answer import Answer as Source
 from minimal_agents.course.homework import CourseError, Homework, language
 from minimal_agents.toolkits.find_browser import SETTING as BROWSER_SETTING
-from minimal_course.classroom.students import Student
+from minimal_course.classroom.students import Student, listed
 from minimal_course.classroom.submissions import Answer, Finder
 from minimal_course.classroom.tame import is_tame
 from minimal_course.contents import PACKAGES
@@ -208,10 +209,30 @@ class Result(NamedTuple):
         return sum(mark.points or 0 for mark in self.marks)
 
 
+def _lacks_a_module(score: Score, source: bytes) -> str:
+    """The student's computer may have it. A wrong name within a library that is here is their own slip."""
+    names = re.findall(r"No module named '(\w+)'", "\n".join(score.problems.values()))
+    missing = listed(name for name in names if name.encode() in source)
+    return missing and localized(
+        f"It imports {missing}, which the grading computer lacks. "
+        "Install that or take the import out, and grade it again. Or the teacher can give a mark.",
+        f"这份答案导入了 {missing}，但评分的电脑上没有。"
+        "请安装它，或者删掉这行导入，再重新评分；也可以由老师直接给分。",
+    )
+
+
 class Marker:
     def __init__(
-        self, workspace: Workspace, due: list[Homework], seed: str, memory: int, journal: Journal | None
+        self,
+        workspace: Workspace,
+        due: list[Homework],
+        seed: str,
+        memory: int,
+        journal: Journal | None,
+        blanks: bool = True,
     ) -> None:
+        """Without `blanks`, as on a platform that would show one as 0, a mark in doubt stands with a note."""
+        self._blanks = blanks
         self._finder = Finder(workspace, due)
         self._templates = {hw.id: (template_of(hw), workspace.earlier_templates(hw)) for hw in due}
         self._imports = list(dict.fromkeys(name for homework in due for name in homework.imports))
@@ -244,10 +265,11 @@ class Marker:
         return Result(label, [self._fairly(answer, self._score(answer), notes) for answer in answers], notes)
 
     def _fairly(self, answer: Answer, score: Score | None, notes: list[str]) -> Mark:
-        """Points lost to our own change of the template are not the student's loss."""
+        """Points lost to our change of the template, or to how we run an answer, are not the student's."""
         if not (score and answer.source) or score.reason or score.is_full:
             return Mark(answer, score)
         homework, (today, earlier) = answer.homework, self._templates[answer.homework.id]
+        reason = answer.doubt or _lacks_a_module(score, answer.source)
         if any(is_written_on(template, today, answer.source) for template in earlier):
             reason = localized(
                 "It was written on an earlier template, so today's checks may fail it unfairly. "
@@ -255,7 +277,10 @@ class Marker:
                 "这份答案是在旧模板上写的，按现在的检查评分可能不公平。"
                 "可以请学生运行 `update` 后重新提交，也可以由老师直接给分。",
             )
+        if reason and self._blanks:
             return Mark(answer, Score(homework, self._seed, {}, reason))
+        if reason:
+            notes.append(f"{homework.id}: {reason}")
         if difference := outdated(today, answer.source, homework.folder):
             notes.append(f"{homework.id}: {difference}")
         return Mark(answer, score)
@@ -268,7 +293,7 @@ class Marker:
         score = self._grader().grade_source(answer.homework, answer.source, self._seed)
         if self._stopped:  # we may have ended it ourselves, and that is no fault of the student's
             raise CancelledError
-        if self._journal and not score.reason:
+        if self._journal and not (score.reason or _lacks_a_module(score, answer.source)):
             self._journal.remember(answer.source, score)
         return score
 

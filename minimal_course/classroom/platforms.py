@@ -15,8 +15,12 @@ _CANVAS = re.compile(r"(.+?)(_LATE|_late)?_([1-9]\d*)_(?:([1-9]\d*)_(.+)|(?:text
 _ENDING = re.compile(r"(\.(zip|py|tar))?\.[a-z0-9]{1,5}$", re.IGNORECASE)
 # What a browser or a file manager adds to a name that is taken.
 _COPY = re.compile(r"(?<=\S)( ?[(（]\d{1,2}[)）]| - (副本|Copy)|的副本| copy)+$")
-_NUMBER = re.compile(r"(?<![A-Za-z\d])[A-Za-z]{0,3}\d{5,13}[A-Z]?(?![A-Za-z\d])|(?<!\d)\d{5,13}(?!\d)")
+_NUMBER = re.compile(r"(?<![A-Za-z\d])[A-Za-z]{0,3}\d{5,20}[A-Z]?(?![A-Za-z\d])|(?<!\d)\d{5,20}(?!\d)")
 _DATE = re.compile(r"20\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\d{4})?")
+# To the second or finer, or in microseconds since 1970.
+_TIME = re.compile(
+    r"\D*(20\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d([0-5]\d){2}(\d{3}){0,2}|1[6-9]\d{14}(\d{3})?)\D?"
+)
 _CLASS = re.compile(
     r"[^\W_]{0,20}?班级?|全部|所有|导出"
     r"|(?<![a-z])(class(es)?|sections?|cohort|students|submissions|export|gradebook)(?![a-z])"
@@ -36,6 +40,14 @@ _CHINESE_NAME = re.compile(
     "苏魏吕丁任沈姚卢姜崔钟谭陆汪范金石廖贾夏韦付傅方白邹孟熊秦邱江尹薛闫段雷侯龙史陶黎贺顾毛郝龚邵万钱严覃武戴莫孔"
     "向汤])[一-鿿]{1,2}"
 )
+_SURNAME = (
+    "(?:wang|li|zhang|liu|chen|yang|huang|zhao|wu|zhou|xu|sun|ma|zhu|hu|guo|he|gao|lin|luo|zheng|liang|xie|song"
+    "|tang|han|feng|deng|cao|peng|zeng|xiao|tian|dong|yuan|pan|yu|jiang|cai|du|ye|cheng|su|wei|lv|lu|ding|ren|shen)"
+)
+_GIVEN = "(?:(?:[zcs]h|[b-df-hj-np-tw-z])[iu]?(?:[aeiou]ng|[aeiu]n|a[io]|ei|ou|[aeiouv])){1,2}"
+_LATIN_NAME = re.compile(
+    f"(?i:{_SURNAME}(?: ?{_GIVEN})?|{_GIVEN} ?{_SURNAME})|[A-Z][a-z]+(?: [A-Z][a-z]+){{1,2}}"
+)
 
 
 class Name(NamedTuple):
@@ -51,6 +63,11 @@ class Name(NamedTuple):
     @property
     def is_chinese(self) -> bool:
         return bool(_CHINESE_NAME.fullmatch(self.person))
+
+    @property
+    def looks_personal(self) -> bool:
+        """As zhangwei and Ann Lee do too. It is a weaker sign than `is_chinese`."""
+        return self.is_chinese or bool(_LATIN_NAME.fullmatch(self.person))
 
     @property
     def is_numbered(self) -> bool:
@@ -71,7 +88,11 @@ def name_of(item: Item) -> Name:
         series = re.sub(r"(-\d+| ?\(\d+\))+(?=\.\w+$)", "", own)
         person, attempt = _without(_numbers(name), name), file and file.zfill(12)
         return Name(f"{name}_{user}", person, _numbers(name), "Canvas", user, bool(late), attempt, series)
-    label = _COPY.sub("", stem_of(item))
+    return name_in(stem_of(item))
+
+
+def name_in(stem: str) -> Name:
+    label = _COPY.sub("", stem)
     numbers = () if re.fullmatch(r"\d+-\d{1,3}", label) else _numbers(label)  # 202301-7: a class and a seat
     return Name(label, _person(_without(numbers, label)), numbers)
 
@@ -147,7 +168,8 @@ def _could_be_from_canvas(name: str) -> bool:
 
 
 def _numbers(text: str) -> tuple[str, ...]:
-    return tuple(sorted(_NUMBER.findall(unicodedata.normalize("NFKC", text)), key=is_date))
+    found = _NUMBER.findall(unicodedata.normalize("NFKC", text))
+    return tuple(sorted((number for number in found if not _TIME.fullmatch(number)), key=is_date))
 
 
 def _without(numbers: tuple[str, ...], text: str) -> str:

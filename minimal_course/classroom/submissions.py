@@ -1,15 +1,20 @@
 """Which of a student's files answers each homework. Where two could, it does not choose."""
 
-from pathlib import Path
+import sys
+from collections import Counter
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from minimal_agents._internal.settings import localized
 from minimal_agents.course.homework import Homework
-from minimal_course.classroom.answer_text import defined_in, program_from
+from minimal_course.classroom.answer_text import defined_in, imported_by, program_from, quoted_in, written_in
 from minimal_course.classroom.downloads import one_student
 from minimal_course.classroom.handed_in import File, Sorter, is_in_place
+from minimal_course.classroom.platforms import name_in, name_of
 from minimal_course.classroom.students import Student, is_later, listed
 from minimal_course.workspace import Workspace
+
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif")
 
 
 class Answer(NamedTuple):
@@ -20,6 +25,7 @@ class Answer(NamedTuple):
     source: bytes | None = None
     undecided: bool = False
     absent: bool = False  # nothing was handed in for it, or only the untouched template
+    doubt: str = ""  # why points that it loses may not be the student's fault
 
 
 class Finder:
@@ -28,6 +34,7 @@ class Finder:
     def __init__(self, workspace: Workspace, due: list[Homework]) -> None:
         self._due = due
         self._sorter = Sorter(workspace, due)
+        self._earlier = {homework.id: workspace.earlier_templates(homework) for homework in due}
         self._folders = {homework.folder.name.lower() for homework in workspace.homework}
 
     def answers(self, student: Student | list[Path]) -> tuple[list[Answer], list[str]]:
@@ -40,19 +47,17 @@ class Finder:
         answers = [self._answer(homework, student, files) for homework in self._due]
         unread = [file.why for file in files if file.why]
         notes = [why for why in unread if not any(why in answer.note for answer in answers)][:5]
-        if len(parts := self._by_part(student, files)) > 1:
-            notes.append(_class_or_student(student, list(parts)))
+        parts = [part for part, own in self._by_part(student, files).items() if any(f.owners for f in own)]
+        if len(parts) > 1:
+            notes.append(_class_or_student(student, parts))
         return answers, notes
 
     def _edited(self, homework: Homework, files: list[File]) -> list[File]:
-        template = self._sorter.templates[homework.id]
+        templates = {self._sorter.templates[homework.id], *self._earlier[homework.id]}
         return [
             file
             for file in files
-            if file.kind == "code"
-            and homework in file.owners
-            and file.program(template)
-            != (template if file.cells is None else program_from([template], template))
+            if file.kind == "code" and homework in file.owners and not any(map(file.is_just, templates))
         ]
 
     def _versions(self, homework: Homework, files: list[File]) -> set[str]:
@@ -61,15 +66,14 @@ class Finder:
             return {program_from(file.cells or [file.text], template) for file in files}
         return {file.text for file in files}
 
-    def _by_part(self, student: Student, files: list[File]) -> dict[object, list[File]]:
-        """The answers in each thing that would be a student, were this folder a class."""
-        parts = {part for upload in student.uploads for part in upload.parts}
-        found: dict[object, list[File]] = {}
-        for file in (file for file in files if file.owners):
-            for part in parts.intersection(file.path.parents):
-                if part.stem.lower() not in self._folders:
-                    found.setdefault(part, []).append(file)
-        return found
+    def _by_part(self, student: Student, files: list[File]) -> dict[PurePosixPath, list[File]]:
+        """The files in each thing that would be a student, were this folder a class."""
+        return {
+            part: [file for file in files if file.path.is_relative_to(part)]
+            for upload in student.uploads
+            for part in upload.parts
+            if part.stem.lower() not in self._folders
+        }
 
     def _if_several_people(self, student: Student, files: list[File]) -> str:
         parts = self._by_part(student, files)
@@ -79,15 +83,21 @@ class Finder:
             return (
                 _class_or_student(student, list(parts)) + localized(" If it is not: ", "如果不是：") + differ
             )
+        names = [name_of(upload.item) for upload in student.uploads]
+        if not any(name.is_numbered and name.person for name in names) and _may_be_classmates(parts):
+            return _class_or_student(student, list(parts)) + localized(
+                " If it is not, name it with the student's number and name.",
+                "如果不是，请把它改名为“学号-姓名”。",
+            )
         if any(upload.maybe_another for upload in student.uploads):
             each = [[file for file in files if file.upload is upload] for upload in student.uploads]
             work = [[self._versions(hw, self._edited(hw, own)) for hw in self._due] for own in each]
             if any(other != work[0] for other in work):
-                names = listed(upload.item.path for upload in student.uploads)
+                paths = listed(upload.item.path for upload in student.uploads)
                 return localized(
-                    f"{names} differ, and may be one student's or several people's. "
+                    f"{paths} differ, and may be one student's or several people's. "
                     "Keep the one that counts, or name each after its student.",
-                    f"{names} 内容不同，可能是同一个人交的，也可能不是。"
+                    f"{paths} 内容不同，可能是同一个人交的，也可能不是。"
                     "请只保留算数的那份，或者分别改成各自的姓名或学号。",
                 )
         return ""
@@ -112,8 +122,15 @@ class Finder:
         if sure:
             chosen = min(sure, key=lambda f: (f.cells is not None, not is_in_place(f.path, homework)))
             if not rivals:
-                source = chosen.program(self._sorter.templates[homework.id]).encode("utf-8", "replace")
-                return Answer(homework, _graded(homework, student, chosen, edited, files), source)
+                program = chosen.program(self._sorter.templates[homework.id])
+                note = _graded(homework, student, chosen, edited, files)
+                if chosen.cells is None and program != chosen.text:
+                    note += localized(
+                        " The template supplied the lines that it left out.",
+                        "其中缺少的给定代码已用模板补上。",
+                    )
+                doubt = self._if_spread_out(homework, chosen, files)
+                return Answer(homework, note, program.encode("utf-8", "replace"), doubt=doubt)
             note = localized(
                 f"{chosen.path} is an answer, but there may be a newer one. {reasons} If not, remove it.",
                 f"{chosen.path} 是一份答案，但可能还有更新的。{reasons}如果与答案无关，请把它移走。",
@@ -128,6 +145,26 @@ class Finder:
         if reasons := reasons or student.elsewhere:
             return Answer(homework, note + " " + reasons, undecided=True)
         return Answer(homework, note, absent=True)
+
+    def _if_spread_out(self, homework: Homework, chosen: File, files: list[File]) -> str:
+        """Only one file is run, but it may import another, or leave a function to it."""
+        template = self._sorter.templates[homework.id]
+        modules = imported_by(chosen.text) - imported_by(template) - sys.stdlib_module_names
+        unwritten = self._sorter.to_write[homework.id] - written_in(chosen.text)
+
+        def has_a_part(file: File) -> bool:
+            if file.kind == "code" and file.path.suffix == ".py" and file.path.stem in modules:
+                return True
+            written = written_in if file.kind == "code" else quoted_in
+            return not file.owners and bool(unwritten & written(file.text))
+
+        current = [file for file in files if file is not chosen and not is_later(chosen.upload, file.upload)]
+        paths = listed(file.path for file in current if has_a_part(file))
+        return paths and localized(
+            f"Part of the answer seems to be in {paths}, but only {chosen.path} is run. "
+            "Put all the code in that one file.",
+            f"答案似乎有一部分在 {paths} 里，但评分时只运行 {chosen.path}。请把代码都放进这一个文件。",
+        )
 
     def _may_hold_it(self, homework: Homework, file: File, files: list[File], found: list[File]) -> bool:
         """Whether a file that cannot be graded may be the answer, or a newer one than that `found`."""
@@ -148,6 +185,20 @@ class Finder:
             return not any(other.owners for other in with_it)
         is_beside = file.path.parent.name.lower() == homework.folder.name.lower()
         return bool(file.text.strip()) and (is_beside or not any(homework in f.owners for f in with_it))
+
+
+def _may_be_classmates(parts: dict[PurePosixPath, list[File]]) -> bool:
+    """The parts of one student's work answer different homework, and are not named after people."""
+    answered = [{hw.id for file in own for hw in file.owners} for own in parts.values()]
+    if not any(answered):
+        return False
+    people = {name.person for name in (name_in(part.stem) for part in parts) if name.looks_personal}
+    in_other_form = any(
+        not found and any(file.path.suffix.lower() not in _PICTURES for file in own)
+        for found, own in zip(answered, parts.values(), strict=True)
+    )
+    times = Counter(homework for found in answered for homework in found)
+    return len(people) > 1 or in_other_form or max(times.values()) > 1
 
 
 def _why_not(homework: Homework, file: File) -> str:
@@ -176,7 +227,7 @@ def _which_one(student: Student, files: list[File]) -> str:
     )
 
 
-def _class_or_student(student: Student, parts: list[object]) -> str:
+def _class_or_student(student: Student, parts: list[PurePosixPath]) -> str:
     return localized(
         f"{listed(parts)} were taken for one student's. "
         f'If {student.label} is a class, add " class" to its name.',

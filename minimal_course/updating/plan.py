@@ -255,8 +255,10 @@ def _merged(name: str, old: bytes, new: bytes, ours: bytes) -> bytes | None:
 
 def changes_between(old: str, new: str, name: str) -> bytes:
     how = localized(
-        f"In {name}, take out each line marked -, and put in each line marked +. Keep your answers.",
-        f"请在 {name} 里删去标有 - 的行，加入标有 + 的行。你自己写的答案要保留。",
+        f"In {name}, take out each line marked -, and put in each line marked +. Keep your answers.\n"
+        "If these lines rename something, change that name in your own lines too.",
+        f"请在 {name} 里删去标有 - 的行，加入标有 + 的行。你自己写的答案要保留。\n"
+        "如果这些改动换了某个名字，你自己写的代码里用到它的地方也要跟着改。",
     )
     lines = list(difflib.unified_diff(old.split("\n"), new.split("\n"), lineterm=""))[2:]
     return "\n".join([how, *lines, ""]).encode()

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from minimal_agents._internal.settings import localized
 from minimal_agents.course.homework import CourseError
-from minimal_course.classroom.archives import readable
+from minimal_course.classroom.archives import member_name, readable
 from minimal_course.contents import COPIES, PACKAGES, SET_UP
 from minimal_course.handout.copies import without_solutions
 from minimal_course.handout.parts import Files
@@ -93,7 +93,7 @@ def _read_zip(source: Path) -> Files:
 
 
 def _unpack(archive: zipfile.ZipFile, source: Path) -> Files:
-    members = {_name_of(member): member for member in archive.infolist()}
+    members = {member_name(member).removeprefix("./"): member for member in archive.infolist()}
     for name in members:
         if re.search(r"^/|(^|/)([a-zA-Z]:|\.\.(/|$))", name):
             raise CourseError(
@@ -119,13 +119,6 @@ def _unpack(archive: zipfile.ZipFile, source: Path) -> Files:
             )
         )
     return {name: archive.read(member) for name, member in wanted.items()}
-
-
-def _name_of(member: zipfile.ZipInfo) -> str:
-    raw = member.orig_filename.encode(
-        "utf-8" if member.flag_bits & 0x800 else "cp437"
-    )  # undo zipfile's guess
-    return readable(raw.decode("utf-8", "surrogateescape")).replace("\\", "/").removeprefix("./")
 
 
 def _wrapper(names: list[str], source: Path) -> str:

@@ -8,6 +8,8 @@ from submissions import HALF, NAME, PLACE, RIGHT, LegacyName, signed, zipped
 
 from minimal_agents.course.homework import CourseError
 from minimal_course.classroom.downloads import open_download
+from minimal_course.classroom.handed_in import Sorter
+from minimal_course.classroom.platforms import name_in
 from minimal_course.classroom.submissions import Finder
 
 GOOD, POOR, NOTHING = zipped({PLACE: RIGHT}), zipped({PLACE: HALF}), zipped({"hw/empty.txt": ""})
@@ -43,7 +45,10 @@ def read(request, course, hand_in):
         else:
             hand_in(members)
         finder = Finder(course, course.homework[:1])
-        with open_download(path, course.root / "class/out") as (students, remarks):
+        with open_download(path, course.root / "class/out", Sorter(course, []).is_named_answer) as (
+            students,
+            remarks,
+        ):
             answers = {student.label: finder.answers(student)[0][0] for student in students}
         assert len(answers) == len(students)
         assert all([a.absent, a.undecided, a.source is not None].count(True) == 1 for a in answers.values())
@@ -83,8 +88,40 @@ CLASSES = {
         {"a": RIGHT, "b": HALF},
     ),
     "a class or a student": (
-        {"x/li.zip": GOOD, "x/wang.zip": POOR},
+        {"x/ann.zip": GOOD, "x/bob.zip": POOR},
         {"x": Blank('add " class" to its name')},
+    ),
+    "classes of pinyin and Western names": (
+        {
+            "周三下午/zhangwei.zip": GOOD,
+            "周三下午/liuyang.zip": GOOD,
+            "A/chenjie.py": RIGHT,
+            "A/sunli.zip": NOTHING,
+            f"周四/Ann Lee/{PLACE}": RIGHT,
+            "周四/Bob Ray/readme.docx": "x",
+        },
+        dict.fromkeys(["zhangwei", "liuyang", "Ann Lee"], RIGHT)
+        | {"chenjie": Blank("more than one homework"), "sunli": None, "Bob Ray": Blank("as code")},
+    ),
+    "what may be classes": (
+        {
+            "equal/ann.zip": GOOD,
+            "equal/bob.zip": GOOD,
+            f"paper/ann/{PLACE}": RIGHT,
+            "paper/bob/a.docx": "x",
+            "王老师/zhangwei.zip": GOOD,
+            "王老师/liuyang.zip": OTHER,
+        },
+        dict.fromkeys(["equal", "paper", "王老师"], Blank('add " class" to its name')),
+    ),
+    "students, for all that": (
+        {"2023001-li/foo.zip": GOOD, "2023001-li/bar.zip": GOOD, "wu/foo.zip": GOOD, "wu/pics/a.png": "x"},
+        {"2023001-li": RIGHT, "wu": RIGHT},
+    ),
+    "loose answers under any person's name": (
+        dict.fromkeys(["仉乐.py", "乜小-作业3.py", "3班/ann.py", "greet.py", NAME], RIGHT)
+        | {"plot.py": "def plot(): pass"},
+        dict.fromkeys(["仉乐", "乜小-作业3", "ann"], Blank("more than one homework")),
     ),
     "that class, renamed": ({"x class/li.zip": GOOD, "x class/wang.zip": POOR}, {"li": RIGHT, "wang": HALF}),
     "a wrapper with any name": ({f"CS101/{n}.zip": GOOD for n in "abc"}, dict.fromkeys("abc", RIGHT)),
@@ -288,6 +325,37 @@ def test_each_student_has_one_row(read, layout):
     members, expected = LAYOUTS[layout]
     found = read(members)[1]
     assert found == expected if expected else list(found.values()) == [RIGHT]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "label"),
+    [
+        ("2023002-李四.zip", zipped({NAME: RIGHT}), "2023002-李四"),
+        ("2023002-李四.zip", zipped({f"mine/{NAME}": RIGHT}), "2023002-李四"),
+        (f"2023004-赵六/{NAME}", RIGHT, "2023004-赵六"),
+        (f"ann/{NAME}", RIGHT, "ann"),
+        ("2023013-王伟.py", RIGHT, "2023013-王伟"),
+        ("仉乐.py", RIGHT, "仉乐"),
+        ("submission-007.zip", signed("007"), "007"),
+        ("doejan_101_9001_hw.py", RIGHT, "doejan_101"),
+        ("doejan_101_9001_hw.zip", zipped({NAME: RIGHT}), "doejan_101"),
+        ("王老师.zip", zipped({"2023001-张三.zip": GOOD}), "2023001-张三"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and value != RIGHT else "",
+)
+def test_one_students_upload_can_be_the_download(course, hand_in, name, data, label):
+    hand_in({name: data})
+    del course.homework[1:]
+    path, is_answer = course.root / "class" / name.partition("/")[0], Sorter(course, []).is_named_answer
+    with open_download(path, course.root / "out", is_answer) as ([student], _):
+        [answer], _ = Finder(course, course.homework).answers(student)
+    assert (student.label, answer.source) == (label, RIGHT.encode())
+
+
+def test_a_long_number_is_a_students_unless_it_is_a_time():
+    for number in ("202300412345678", "110101200501011234"):
+        assert name_in(f"{number}-刘长_20270201103059").numbers == (number,)
+    assert not name_in("刘长_20270201103059123_1801234567890123").numbers
 
 
 def test_what_is_known_of_each_student(read):

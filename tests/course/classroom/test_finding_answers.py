@@ -8,7 +8,7 @@ from submissions import HALF, NAME, PLACE, RIGHT, LegacyName, notebook, zipped
 from support import COURSE
 
 from minimal_course.classroom import archives as files
-from minimal_course.classroom.answer_text import program_from, text_of
+from minimal_course.classroom.answer_text import completed, program_from, text_of
 from minimal_course.classroom.downloads import open_download
 from minimal_course.classroom.submissions import Finder
 from minimal_course.workspace import without_markers
@@ -35,7 +35,7 @@ def find(course, hand_in):
         ({f"a/my course/{PLACE}": RIGHT}, f"Graded a/my course/{PLACE}."),
         ({f"a/{NAME}": RIGHT}, f"taken for {PLACE}"),
         ({"a/张三_Greet_homework (1).py.txt": RIGHT}, f"taken for {PLACE}"),
-        ({f"a/x/{NAME}": RIGHT, f"a/y/{NAME}": RIGHT.replace("\n", "\r\n")}, "Graded a/x/"),
+        ({f"a/v1/{NAME}": RIGHT, f"a/v2/{NAME}": RIGHT.replace("\n", "\r\n")}, "Graded a/v1/"),
         ({"a/作业3.py": RIGHT, "a/scratch.py": "print(1)", "a/report.pdf": "%PDF"}, "Graded a/作业3.py"),
         ({"a/作业3.py": RIGHT.replace("\n", "\r")}, "Graded a/作业3.py"),
         ({"2023001-张三.py": RIGHT}, "Graded 2023001-张三.py"),
@@ -117,6 +117,41 @@ def test_the_template_pasted_into_a_notebook_is_no_answer(find, homework):
     assert find({"a/a.ipynb": notebook(homework.template.read_text("utf-8"), "greet('li')")}).absent
 
 
+def test_functions_alone_get_the_templates_supplied_lines():
+    template = (
+        "import json\nfrom minimal_agents.course import todo\nclass Note: pass\n"
+        "def dump(note):\n    todo(1)\nTOOLS = [dump]\n"
+    )
+    alone = "def dump(note: Note):\n    return json.dumps(1)\n"
+    future = "from __future__ import annotations\n"
+    for program in (
+        completed(alone, template),
+        completed(future + alone, template),
+        program_from([alone], template),
+    ):
+        exec(program, module := {})
+        assert module["TOOLS"][0](None) == "1"
+    for own_slip in (template.replace("import json\n", "") + alone, alone + "def ("):
+        assert completed(own_slip, template) == own_slip
+
+
+@pytest.mark.parametrize("own", [False, True])
+def test_a_readme_may_hold_the_answer_unless_it_is_the_brief(find, homework, own):
+    brief = "Write `def greet(name):`"
+    (homework.folder / "README.md").write_text(brief)
+    answer = find({"a/README.md": RIGHT if own else brief})
+    assert (answer.undecided, answer.absent) == (own, not own)
+
+
+def test_an_untouched_earlier_template_is_no_answer(find, course, homework):
+    old = homework.template.read_text("utf-8").replace("def part(", "def leave(")
+    kept = course.state / "templates" / homework.id / "old.txt"
+    kept.parent.mkdir(parents=True)
+    kept.write_text(old, "utf-8")
+    assert find({f"a/{PLACE}": old, "a/greet_homework.ipynb": notebook(old)}).absent
+    assert find({"a/mine.py": RIGHT}).source == RIGHT.encode()
+
+
 def test_a_declared_encoding_is_corrected():
     exec(text_of(f"# -*- coding: gbk -*-\n{RIGHT}".encode("gbk")).encode(), module := {})
     assert module["greet"]("li") == "你好 li"
@@ -155,6 +190,7 @@ def test_an_edited_copy_counts_over_an_untouched_template(find, homework):
         ({f"a/{PLACE}": HALF, "a/final.7z": "7z"}, "there may be a newer one"),
         *[({f"a/作业.{each}": "x"}, "cannot be read as code") for each in ("docx", "pdf", "jpg", "HEIC")],
         ({"a/作业.txt": RIGHT}, "is text"),
+        ({"a/作业.ipynb": notebook("1").replace("def no", "def greet(name): ...")}, "is text"),
         ({"a/作业.ipynb": "{}"}, "damaged notebook"),
         ({"a/作业.py": "def hello(): pass"}, "If a/作业.py is the answer"),
         ({f"a/{PLACE}": HALF, "a.zip": zipped({PLACE: RIGHT})}, "any could be the answer"),

@@ -190,6 +190,29 @@ def test_homework_that_cannot_be_graded_here_is_blank(grade, hand_in, homework):
     assert "was not graded. It needs no_such_library" in out
 
 
+def test_points_lost_to_how_an_answer_is_run_are_blank_and_others_stay_lost(grade, hand_in, homework):
+    greet, part = RIGHT[: RIGHT.index("def part")], RIGHT[RIGHT.index("def part") :]
+    hand_in(
+        {
+            f"split/{PLACE}": greet,
+            "split/q2.py": part,
+            f"helper/{PLACE}": "from my_utils import BYE\n" + RIGHT,
+            "helper/my_utils.py": "BYE = 1",
+            f"library/{PLACE}": "import no_such_library\n" + RIGHT,
+            f"unfinished/{PLACE}": greet,
+            "unfinished/scratch.py": greet,
+            f"syntax/{PLACE}": RIGHT + "def (",
+            f"slip/{PLACE}": "import json.nothing\n" + RIGHT,
+        }
+    )
+    blank = dict.fromkeys(["split", "helper", "library"], "")
+    assert grade()[0] == blank | {"unfinished": "2", "syntax": "0", "slip": "0"}
+    assert "split/q2.py" in feedback("split")
+    assert "helper/my_utils.py" in feedback("helper")
+    assert "imports no_such_library" in feedback("library")
+    assert "no_such_library" not in Path("out/journal.jsonl").read_text()  # so installing it is enough
+
+
 def test_a_memory_limit_that_no_answer_could_meet_is_not_a_zero(grade, hand_in, monkeypatch):
     monkeypatch.setattr(LimitedGrader, "_forks", False)
     monkeypatch.setattr("minimal_course.grader._LOOK_EVERY", 0.001)

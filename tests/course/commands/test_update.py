@@ -12,6 +12,7 @@ from support import ROOT
 from minimal_course.cli import main
 from minimal_course.grader import grade
 from minimal_course.updating import finish, sources
+from minimal_course.updating.plan import changes_between
 from minimal_course.workspace import Workspace, blanked
 
 HW = "hw/chapter-9/greet"
@@ -477,3 +478,8 @@ def test_trouble_with_git_is_named_and_a_second_run_finishes(origin, clone, run,
     assert run(clone, "update")[0] == 0
     assert read(clone) == full(MENDED) | OWN | {ANSWER: answered(MENDED)}
     assert git(clone, "diff", "--name-only", "origin/main") == ANSWER
+
+
+def test_the_changes_say_to_follow_a_rename_in_ones_own_lines():
+    how = changes_between("NOTE = 1", "PATH = 1", "a.py").decode().partition("@@")[0]
+    assert "change that name in your own lines too" in how
