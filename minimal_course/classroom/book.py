@@ -35,6 +35,9 @@ class Entry:
     attempt: str = ""
     cut_short: bool = False
     before: float | int | None = None  # the mark that this one replaced
+    seen: dict[str, str] = field(default_factory=dict)  # each answer's latest attempt; the last one counts
+    rival: float | int | None = None  # the mark of a replaced answer that has come again
+    tried: str = ""  # a digest of later checks, which could not mark this answer
 
 
 @dataclass
@@ -142,6 +145,10 @@ class Book:
 
     def save(self, folder: Path) -> None:
         write_whole(folder / FILE, json.dumps(self, default=vars).encode())
+
+
+def about(label: str, homework: str, sentence: str) -> str:
+    return localized(f"{label}, {homework}: {sentence}", f"{label} 的 {homework}：{sentence}")
 
 
 def either(one: Entry | None, other: Entry) -> Entry:

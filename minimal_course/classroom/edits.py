@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from minimal_agents._internal.settings import localized
-from minimal_course.classroom.book import Book, Own, Person, Shown
+from minimal_course.classroom.book import Book, Own, Person, Shown, about
 from minimal_course.classroom.people import Who
 from minimal_course.classroom.roster import Roster, identity
 from minimal_course.classroom.sheets import (
@@ -188,18 +188,11 @@ class Edits:
         )
         if text and not is_put_back:
             person.own[homework] = Own(text, person.work(homework))
-            self.told.append(
-                localized(
-                    f"{label}, {homework}: your mark, {text}, is kept.",
-                    f"{label}, {homework}: 已记下你给的分数 {text}。",
-                )
-            )
+            kept = localized(f"your mark, {text}, is kept.", f"已记下你给的分数 {text}。")
+            self.told.append(about(label, homework, kept))
         elif person.own.pop(homework, None):
             self.told.append(
-                localized(
-                    f"{label}, {homework}: your mark is taken back.",
-                    f"{label}, {homework}: 已撤销你给的分数。",
-                )
+                about(label, homework, localized("your mark is taken back.", "已撤销你给的分数。"))
             )
 
     def _roster_cell(self, person: Person, column: str, old: str, text: str) -> None:

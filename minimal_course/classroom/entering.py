@@ -9,9 +9,19 @@ from collections.abc import Iterator
 from minimal_agents._internal.console import visible
 from minimal_agents._internal.settings import localized
 from minimal_agents.course.homework import Homework, language
-from minimal_course.classroom.book import Book, Column, Entry, Person, either, learn
+from minimal_course.classroom.book import Book, Column, Entry, Person, about, either, learn
 from minimal_course.classroom.marking import Mark, Result, digest, digest_of_checks
-from minimal_course.classroom.people import Directory, Who, names_differ, share_a_name
+from minimal_course.classroom.people import (
+    Directory,
+    Match,
+    Who,
+    are_spelt_alike,
+    names_differ,
+    participant,
+    share_a_name,
+)
+from minimal_course.classroom.platforms import is_date
+from minimal_course.classroom.roster import Roster
 from minimal_course.classroom.students import Student
 from minimal_course.progress import score_lines
 
@@ -44,8 +54,8 @@ def enter(
                 person.entries.pop(homework.id, None)
                 if new.state == "blank":
                     person.entries[homework.id] = new
-            elif is_due and (word := _put(person, homework.id, new, named)):
-                told.append(f"{label}, {homework.id}: {word}")
+            elif is_due and (word := _put(person, homework.id, new, named, checks)):
+                told.append(about(label, homework.id, word))
     return told
 
 
@@ -55,21 +65,31 @@ def _answers(result: Result, index: int) -> bool:
     return answer.source is not None or (answer.undecided and any(m.answer.absent for m in result.marks))
 
 
-def _put(person: Person, homework: str, new: Entry, named: bool) -> str:
+def _put(person: Person, homework: str, new: Entry, named: bool, checks: str) -> str:
     """Enter `new` unless what is there has the better claim. Returns a sentence if that is news."""
     old, word = person.entries.get(homework), ""
+    seen, attempt = old.seen if old else {}, new.attempt
     if old and old.state != "absent":
         if new.state == "absent":
             kept = localized("nothing in this download, so it is left as it was.", "这次没有交，保持原样。")
             return kept if named else ""
-        is_same_work, is_earlier = bool(new.answer) and new.answer == old.answer, _is_earlier(new, old)
+        is_same_work, is_earlier = (
+            bool(new.answer) and new.answer == old.answer,
+            _is_earlier(new.attempt, old.attempt),
+        )
         if is_earlier and not is_same_work:
             this, marked = new.attempt.lstrip("0"), old.attempt.lstrip("0")
             return localized(
                 f"this attempt ({this}) is older than the one marked ({marked}), which stays.",
                 f"这次提交（{this}）早于已评分的那次（{marked}），仍按后者计分。",
             )
+        *replaced, last = seen or [""]
+        if new.answer in replaced and not _is_earlier(seen[last], new.attempt):
+            is_old = _is_earlier(new.attempt, seen[last])
+            old.rival = None if is_old or new.points == old.points else new.points
+            return ""
         if new.points is None and old.points is not None and (is_same_work or not (named or new.answer)):
+            old.tried = checks if is_same_work else old.tried
             return localized(f"the mark stays {old.points}. ", f"仍为 {old.points} 分。") + new.note
         if is_same_work and not is_earlier and new.attempt != old.attempt:  # it first came in another week
             new.late, new.attempt = old.late, old.attempt
@@ -81,13 +101,16 @@ def _put(person: Person, homework: str, new: Entry, named: bool) -> str:
             word = localized(
                 f"was {old.points}, now {new.points}.", f"原为 {old.points} 分，现为 {new.points} 分。"
             )
+    if new.answer:
+        known = seen.pop(new.answer, "")
+        seen[new.answer] = known if _is_earlier(attempt, known) else attempt or known
+    new.seen = seen
     person.entries[homework] = new
     return word
 
 
-def _is_earlier(entry: Entry, than: Entry) -> bool:
+def _is_earlier(one: str, other: str) -> bool:
     """Only one platform's attempts can be compared, and those have one shape."""
-    one, other = entry.attempt, than.attempt
     return re.sub(r"\d", "0", one) == re.sub(r"\d", "0", other) and one < other
 
 
@@ -123,11 +146,21 @@ def digest_of_code(source: bytes) -> str:
 
 def who_is(student: Student) -> Who:
     name, label, given = student.name, student.label, student.uploads[0].name
-    if given.platform == "Moodle":  # its number tells namesakes apart, though only in this one assignment
-        label = f"{given.label}#{given.user}"
+    if given.platform == "Moodle":
+        label = participant(given.label, given.user)
     elif not student.ids and re.sub(r"[\W\d_]", "", name) in ("", re.sub(r"[\W\d_]", "", given.label)):
-        name = given.label  # student-1 is not student-2
+        # student-1 is not student-2, but a date beside a name tells nobody apart.
+        name = re.sub(r"\d+", lambda n: "" if student.name and is_date(n[0]) else n[0], given.label)
     return Who(list(student.ids), [name] if name else [], [label], student.group)
+
+
+def _name_is_enough(who: Who, person: Person, roster: Roster | None) -> bool:
+    """The roster knows of namesakes who have handed nothing in yet, so its word comes first."""
+    if roster:
+        one, other = roster.find(who), roster.find(person.who, person.same_as)
+        if all(match.place is not None or match.maybe for match in (one, other)):
+            return one.place is not None and one.place == other.place
+    return are_spelt_alike(who, person.who)
 
 
 def _rows_of(book: Book, students: list[Student], told: list[str]) -> Iterator[tuple[Student, Person]]:
@@ -135,7 +168,13 @@ def _rows_of(book: Book, students: list[Student], told: list[str]) -> Iterator[t
     known = list(book.people.values())
     directory = Directory([person.who for person in known], by_group=True)
     whos = [who_is(student) for student in students]
+    roster = Roster(book.roster) if book.roster else None
     matches = [directory.find(who) for who in whos]
+    for index, (who, match) in enumerate(zip(whos, matches, strict=True)):
+        if match.place is None or match.by_id or who.labels[0] in known[match.place].who.labels:
+            continue
+        if not _name_is_enough(who, known[match.place], roster):
+            matches[index] = Match(None, maybe=[match.place])
     claims: dict[int, list[int]] = defaultdict(list)
     for index, match in enumerate(matches):
         if match.place is not None:

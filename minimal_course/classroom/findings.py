@@ -44,7 +44,7 @@ class Findings:
         self.blanks = [(_listed(labels), *why) for why, labels in alike.items()]
         self.missing = list(self._missing(gradebook))
         self.late = [
-            f"{name}: {_listed(late)}"
+            titled(name, _listed(late))
             for name in self.due
             if (late := [person.label for person, entry in self.entries(name) if entry.late])
         ]
@@ -93,7 +93,7 @@ class Findings:
                 messages = [entry.failed[check.name] for entry in entries if check.name in entry.failed]
                 if check.points and messages:
                     [(usual, alike)] = Counter(messages).most_common(1)
-                    title = f"TODO {check.todo}: {check.title[language()]}"
+                    title = titled(f"TODO {check.todo}", check.title[language()])
                     yield Failure(name, title, len(messages), len(entries), usual, alike)
 
     def _blanks(self) -> Iterator[tuple[str, str, str]]:
@@ -146,8 +146,18 @@ class Findings:
     def _changed_checks(self) -> Iterator[str]:
         for name in self.due:
             now = digest_of_checks(self.course[name]) if name in self.course else ""
-            old = [p.label for p, e in self.entries(name) if e.checks not in ("", now) and name not in p.own]
-            if now and (listed := _listed(old)):
+            old = [
+                (p, e)
+                for p, e in self.entries(name)
+                if now and e.checks not in ("", now) and name not in p.own
+            ]
+            if listed := _listed(person.label for person, entry in old if entry.tried == now):
+                yield localized(
+                    f"The checks of {name} have changed, and today's could not mark these answers, "
+                    f"so they keep their earlier marks: {listed}",
+                    f"{name} 的检查改动过，现在的检查无法给这些学生的答案评分，所以沿用原来的分数：{listed}",
+                )
+            if listed := _listed(person.label for person, entry in old if entry.tried != now):
                 yield localized(
                     f"The checks of {name} have changed since these were marked. To mark them by today's, "
                     f"grade their download again: {listed}",
@@ -173,11 +183,18 @@ class Findings:
                     f"你给 {who} 的 {name} 打了 {given} 分，而这份作业的满分是 {most}。",
                 )
         for name, entry in person.entries.items():
+            if (rival := entry.rival) is not None and name not in person.own:
+                yield localized(
+                    f"A download has an answer of {who}'s to {name} that a later one had replaced, so the "
+                    f"mark is unchanged. If they did go back to that answer, type {rival} in grades.csv.",
+                    f"{who} 的 {name} 又出现了一份已被后来的提交取代的答案，所以分数没有改动。"
+                    f"如果学生确实改回了那份答案，请在 grades.csv 里填 {rival}。",
+                )
             if entry.cut_short and name not in person.own:
                 yield localized(
                     f"{who}: {name} hung, crashed or hit a limit.", f"{who}：{name} 卡住、崩溃或超出了限制。"
                 )
-        yield from (f"{who}: {note}" for note in person.notes)
+        yield from (titled(who, note) for note in person.notes)
         if not person.own and not any(map(person.work, person.entries)):
             yield localized(f"{who}: no answer was found.", f"{who}：没有找到任何答案。")
 
@@ -199,6 +216,10 @@ def _how_to_settle() -> str:
         "要指明某一行是谁，请在 grades.csv 的 same as 一列填上另一行的 student，或名单里的学号；"
         "确实是另一个人就填 -，要去掉这一行就填“删除”。保存后再运行一次。",
     )
+
+
+def titled(title: str, text: str) -> str:
+    return localized(f"{title}: {text}", f"{title}：{text}")
 
 
 def _listed(names: Iterable[str]) -> str:

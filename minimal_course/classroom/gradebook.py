@@ -1,13 +1,19 @@
 """gradebook.csv: the roster in its own shape, with the marks filled in."""
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
 from minimal_agents._internal.settings import localized
 from minimal_agents.course.homework import Homework
-from minimal_course.classroom.book import Book, Person, Shown
+from minimal_course.classroom.book import Book, Person, Shown, about
 from minimal_course.classroom.roster import Roster
 from minimal_course.classroom.sheets import csv_bytes, is_rounded, number, tidy
+
+# Blackboard's words for a cell that awaits a mark. An earlier attempt's may follow in brackets.
+_AWAITED = re.compile(
+    r"(?i)\A(?:needs (?:grading|marking)|in progress|需要评分|正在进行中?|进行中)\s*(?:[(（](.*)[)）])?\Z"
+)
 
 
 class Gradebook(NamedTuple):
@@ -21,7 +27,8 @@ class Gradebook(NamedTuple):
 def fill_in(book: Book, course: dict[str, Homework]) -> Gradebook:
     assert book.roster
     sheet, roster = book.roster, Roster(book.roster)
-    owners, told = roster.match(book)
+    owners, left, told = roster.match(book)
+    waiting = {place for person, maybe in left if any(map(person.work, book.columns)) for place in maybe}
     marks = _columns(book, roster, course, told)
     added = [*marks, *(heading for person in owners.values() for heading in person.roster_cells)]
     header = list(dict.fromkeys([*roster.header, *added]))
@@ -31,7 +38,7 @@ def fill_in(book: Book, course: dict[str, Homework]) -> Gradebook:
     labels, nothing = {}, []
     for place, (_, rows) in enumerate(roster.students):
         person = owners.get(place)
-        if not (person and any(map(person.work, book.columns))):
+        if place not in waiting and not (person and any(map(person.work, book.columns))):
             nothing.append(roster.name(place))
         for row in rows:
             labels[row] = person.label if person else ""
@@ -118,7 +125,7 @@ def _fill_row(
         else:  # the platform has a later word
             del person.roster_cells[heading]
     for heading, (homework, scale) in marks.items():
-        theirs, entry = record.get(heading, "").strip(), person.entries.get(homework)
+        theirs, entry = _AWAITED.sub(r"\1", record.get(heading, "").strip()), person.entries.get(homework)
         mark, is_own = book.mark(person, homework), homework in person.own
         if entry and entry.most and not is_own:  # it may have been marked out of another number
             scale *= book.columns[homework].most / entry.most
@@ -131,12 +138,11 @@ def _fill_row(
             if not entry or entry.state != "graded":
                 continue
             if number(theirs) is None:  # such as Canvas' EX, for excused
-                told.append(
-                    localized(
-                        f"{label}, {homework}: the roster has {theirs}, which stays in gradebook.csv.",
-                        f"{label}, {homework}: 名单里填的是“{theirs}”，gradebook.csv 里保持不变。",
-                    )
+                stays = localized(
+                    f"the roster has {theirs}, which stays in gradebook.csv.",
+                    f"名单里填的是“{theirs}”，gradebook.csv 里保持不变。",
                 )
+                told.append(about(label, homework, stays))
                 continue
         if mark is None or not (is_own or person.work(homework) or book.columns[homework].is_named):
             if number(theirs):  # an earlier mark of ours
@@ -144,11 +150,8 @@ def _fill_row(
             continue
         text = record[heading] = mark if isinstance(mark, str) else str(tidy(round(mark * scale, 2)))
         if is_theirs and not is_own:
-            told.append(
-                localized(
-                    f"{label}, {homework}: the roster had {theirs}, and gradebook.csv has {text}. "
-                    f"To keep {theirs}, type it there.",
-                    f"{label}, {homework}: 名单里原来是 {theirs}，gradebook.csv 里现在是 {text}。"
-                    f"如果要保留 {theirs}，请直接改回去。",
-                )
+            replaced = localized(
+                f"the roster had {theirs}, and gradebook.csv has {text}. To keep {theirs}, type it there.",
+                f"名单里原来是 {theirs}，gradebook.csv 里现在是 {text}。如果要保留 {theirs}，请直接改回去。",
             )
+            told.append(about(label, homework, replaced))

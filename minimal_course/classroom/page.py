@@ -1,5 +1,6 @@
 """report.html: the term on one page. It has no script, and loads nothing."""
 
+import re
 from collections.abc import Iterable, Iterator
 from html import escape
 
@@ -46,13 +47,16 @@ def page(findings: Findings) -> str:
     title = localized("The term's marks", "本学期成绩")
     sections = {
         "homework": (localized("By homework", "各次作业"), [_by_homework(findings)]),
-        "attention": (localized("For you to look at", "需要你看一下"), _list(findings.attention)),
+        "attention": (
+            localized("For you to look at", "需要你看一下"),
+            _list(_numbered(findings, findings.attention)),
+        ),
         "blanks": (localized("Blanks", "留空的分数"), _blanks(findings)),
-        "missing": (localized("Nothing handed in", "没有提交"), _list(findings.missing)),
+        "missing": (localized("Nothing handed in", "没有提交"), _list(_numbered(findings, findings.missing))),
         "checks": (localized("Checks failed most", "出错最多的检查"), list(_failures(findings))),
         "same": (localized("Answers that are the same", "相同的答案"), list(_same(findings))),
         "class": (localized("The class", "全班成绩"), list(_class(findings))),
-        "news": (localized("In the last run", "最近一次运行"), _list(findings.news)),
+        "news": (localized("In the last run", "最近一次运行"), _list(_numbered(findings, findings.news))),
     }
     sections = {name: section for name, section in sections.items() if section[1]}
     students, due = len(findings.people), len(findings.due)
@@ -77,6 +81,13 @@ def page(findings: Findings) -> str:
     return "<!doctype html>\n" + visible(
         _tag("html", head, body, lang={"zh": "zh-Hans"}.get(language(), "en"))
     )
+
+
+def _numbered(findings: Findings, lines: Iterable[str]) -> list[str]:
+    """The page calls each homework by its number, as its tables do. A file's path stays as it is."""
+    numbers = {name: homework.number for name, homework in findings.course.items()}
+    words = re.compile(r"[\w/-]+", re.ASCII)
+    return [words.sub(lambda word: numbers.get(word[0], word[0]), line) for line in lines]
 
 
 def _list(lines: list[str]) -> list[_Html]:
@@ -107,12 +118,15 @@ def _by_homework(findings: Findings) -> _Html:
             sum(entry.late for _, entry in findings.entries(name)),
         )
         rows.append([_tag("th", _name(findings, name), scope="row"), *(_tag("td", cell) for cell in cells)])
-    header = localized("Homework|Marked|Mean|Full|Blank|Late", "作业|已评分|平均分|满分|留空|迟交")
+    header = localized("Homework|Marked|Mean|Full marks|Blank|Late", "作业|已评分|平均分|满分人数|留空|迟交")
     return _table(header.split("|"), rows)
 
 
 def _blanks(findings: Findings) -> list[_Html]:
-    items = [_tag("li", _tag("b", label), f" · {name}\n", reason) for label, name, reason in findings.blanks]
+    items = [
+        _tag("li", _tag("b", label), *_numbered(findings, [f" · {name}\n", reason]))
+        for label, name, reason in findings.blanks
+    ]
     return [_tag("ul", *items)] if items else []
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from minimal_course.classroom.platforms import Name
+from minimal_course.classroom.platforms import Name, is_date
 from minimal_course.classroom.sheets import loosely
 
 
@@ -36,7 +36,8 @@ class Directory:
         self._people, self._by_group = people, by_group
         self._places: dict[tuple[str, str], list[int]] = defaultdict(list)
         for place, who in enumerate(people):
-            for kind, keys in (("id", _ids(who)), ("label", set(who.labels)), ("name", _names(who))):
+            kinds = {"id": _ids(who), "label": set(who.labels), "name": _names(who), "bare": _bare(who)}
+            for kind, keys in kinds.items():
                 for key in keys:
                     self._places[kind, key].append(place)
 
@@ -57,6 +58,8 @@ class Directory:
             is_another |= not who.ids and self._differ(who, other)  # each class may have a folder 01
             return Match(None, maybe=found) if len(found) > 1 or is_another else Match(found[0], by_id=True)
         labelled, named = self._having("label", who.labels), self._having("name", _names(who))
+        near = [p for p in self._having("bare", _bare(who)) if share_a_name(who, self._people[p])]
+        named = named or near
         for candidates in (labelled, named):
             found = [place for place in candidates if not self._differ(who, self._people[place])]
             found = self._narrow(found, lambda other: who.group and _plain(who.group) == _plain(other.group))
@@ -64,6 +67,9 @@ class Directory:
             if found:
                 return Match(found[0]) if len(found) == 1 else Match(None, maybe=found)
         return Match(None, maybe=labelled or named)
+
+    def knows_the_name(self, who: Who) -> bool:
+        return bool(self._having("name", _names(who)))
 
     def _having(self, kind: str, keys: Iterable[str]) -> list[int]:
         return sorted({place for key in keys for place in self._places.get((kind, key), ())})
@@ -79,7 +85,7 @@ class Directory:
     def _is_misnumbered(self, who: Who, other: Who) -> bool:
         """A name that is surely not the id's. Other names may be a nickname, or a word in a file's name."""
         are_full = all(any(Name("", name).is_chinese for name in each.names) for each in (who, other))
-        return are_full or (names_differ(who, other) and bool(self._having("name", _names(who))))
+        return are_full or (names_differ(who, other) and self.knows_the_name(who))
 
 
 def ids_clash(one: Who, other: Who) -> bool:
@@ -102,18 +108,37 @@ def _are_two_numbers(one: Who, other: Who) -> bool:
 def _same_sort(one: str, other: str) -> bool:
     """Two user names, two addresses, or two numbers of about one length. Canvas' is not the school's."""
     if one.isdecimal() and other.isdecimal():
+        if len(one) != len(other) and is_date(max(one, other, key=len)):
+            return False
         return abs(len(one) - len(other)) < 2 or abs(len(loosely(one)) - len(loosely(other))) < 2
     return ("@" in one, one.isdecimal()) == ("@" in other, other.isdecimal())
 
 
 def share_a_name(one: Who, other: Who) -> bool:
-    return bool(_names(one) & _names(other))
+    """01-张三 has the name of 张三, but student-1 has not that of student-2."""
+    first, second = ({int(n) for name in who.names for n in re.findall(r"\d+", name)} for who in (one, other))
+    numbers_agree = first & second or not (first and second)
+    return bool(_names(one) & _names(other) or (numbers_agree and _bare(one) & _bare(other)))
+
+
+def are_spelt_alike(one: Who, other: Who) -> bool:
+    """Not Li Wei and Wei Li, nor li and li2: only a roster can say that those are one."""
+    first, second = _spellings(one), _spellings(other)
+    return bool(_names(one) & _names(other) and (first & second or not (first and second)))
 
 
 def names_differ(one: Who, other: Who) -> bool:
     """张三 and Zhang San may well be one person, so only names in one script can differ."""
-    scripts = [{_plain(name).isascii() for name in who.names} for who in (one, other)]
+    logins = _ids(Who(one.ids + other.ids))  # a user name is not a name
+    scripts = [
+        {_plain(name).isascii() for name in who.names if loosely(name) not in logins} for who in (one, other)
+    ]
     return bool(scripts[0] & scripts[1]) and not share_a_name(one, other)
+
+
+def participant(name: str, number: str) -> str:
+    """A label from Moodle's number, which tells namesakes apart, though only in one assignment."""
+    return f"{_plain(name)}#{number}"
 
 
 def _ids(who: Who) -> set[str]:
@@ -129,6 +154,10 @@ def _names(who: Who) -> set[str]:
         words = [word for word in map(_plain, re.split(r"[\s,，_]+", name)) if word]
         keys |= {"".join(words[turn:] + words[:turn]) for turn in range(len(words))}
     return keys
+
+
+def _bare(who: Who) -> set[str]:
+    return _names(Who(names=[re.sub(r"\d+", " ", name) for name in who.names]))
 
 
 def _spellings(who: Who) -> set[str]:

@@ -11,7 +11,7 @@ from minimal_agents._internal.console import visible
 from minimal_agents._internal.settings import localized
 from minimal_course.classroom.book import Book, Person, Shown
 from minimal_course.classroom.edits import KEY, SAME_AS, STUDENT, TOTAL
-from minimal_course.classroom.findings import Findings, handed_in
+from minimal_course.classroom.findings import Findings, handed_in, titled
 from minimal_course.classroom.sheets import csv_bytes, loosely
 
 _FOR_THE_STUDENT = re.compile(r"comment|feedback|评语|反馈", re.IGNORECASE)
@@ -62,7 +62,7 @@ def feedback(findings: Findings, person: Person) -> str:
     lines = [f"{person.label}: {'?' if total is None else total}/{most}", *person.notes]
     remarks = person.remarks | {column: own.text for column, own in person.roster_cells.items()}
     lines += [
-        f"{column}: {text}" for column, text in remarks.items() if text and _FOR_THE_STUDENT.search(column)
+        titled(column, text) for column, text in remarks.items() if text and _FOR_THE_STUDENT.search(column)
     ]
     for homework, column in book.columns.items():
         entry, own = person.entries.get(homework), person.own.get(homework)

@@ -3,13 +3,14 @@
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import permutations
 from pathlib import Path
 
 from minimal_agents._internal.settings import localized
 from minimal_agents.course.homework import CourseError, Homework
-from minimal_course.classroom.book import Book, Person
-from minimal_course.classroom.people import Directory, Who, names_differ, share_a_name
+from minimal_course.classroom.book import Book, Person, learn
+from minimal_course.classroom.people import Directory, Match, Who, names_differ, participant, share_a_name
 from minimal_course.classroom.sheets import Sheet, is_rounded, number, read_sheet, typed
 
 _HEADINGS = {
@@ -22,6 +23,7 @@ _HEADINGS = {
     "first": re.compile(r"(first|given)name|名字?"),
     "last": re.compile(r"(last|family|sur)name|姓氏?"),
     "group": re.compile(r"section|class|groups?|班级(名称)?|[行教][政学]班级?"),
+    "participant": re.compile(r"identifier|标识符?|识别码"),  # in Moodle's worksheet
 }
 _POSSIBLE = re.compile(r"pointspossible|满分|可能的?[得分][分数]")
 _NOBODY = re.compile(r"studenttest|teststudent|total|average|测试学生|[合总]计|平均分?")
@@ -58,7 +60,7 @@ def read_roster(path: Path) -> Sheet:
             )
         )
     try:
-        sheet = read_sheet(path.read_bytes(), lambda cell: _kind(cell) not in ("", "group"))
+        sheet = read_sheet(path.read_bytes(), lambda cell: _kind(cell) not in ("", "group", "participant"))
     except ValueError as error:
         raise CourseError(
             localized(
@@ -85,7 +87,8 @@ def identity(record: dict[str, str]) -> Who:
         if typed(cell) not in ("", "-") and not is_rounded(cell):
             cells[_kind(heading)].append(re.sub(r"(?<=\d)\.0+\Z", "", typed(cell)))
     names = cells["name"] or [" ".join(cells["first"] + cells["last"])]
-    return Who(cells["id"], [name for name in names if name], group="".join(cells["group"][:1]))
+    labels = [participant(names[0], n) for n in re.findall(r"\d+", " ".join(cells["participant"]))]
+    return Who(cells["id"], [name for name in names if name], labels, "".join(cells["group"][:1]))
 
 
 class Roster:
@@ -102,10 +105,12 @@ class Roster:
             if _POSSIBLE.fullmatch(title):
                 self.possible = record
             elif title and not _NOBODY.fullmatch(title) and not _is_header(record, self.keys):
-                key = (*who.ids, name) if who.ids else row
+                is_seat = all(re.fullmatch(r"\d{1,3}", each) for each in who.ids)  # each class has an 02
+                key = (*who.ids, name, who.group * is_seat) if who.ids else row
                 if key not in rows:
                     self.students.append((who, rows.setdefault(key, [])))
                 rows[key].append(row)
+        self._directory = Directory([who for who, _ in self.students], by_group=False)
 
     @property
     def worksheet(self) -> tuple[str, str] | None:
@@ -129,42 +134,56 @@ class Roster:
         given = _MOST.search(_folded(heading))
         return number(given[1] or given[2]) if given else None
 
-    def match(self, book: Book) -> tuple[dict[int, Person], list[str]]:
-        """Who in the book each of `students` is, and sentences on the rest. It joins rows that prove one."""
-        directory = Directory([who for who, _ in self.students], by_group=False)
+    def find(self, who: Who, same_as: str = "") -> Match:
+        who = Who([same_as]) if same_as not in ("", "-") else who
+        match = self._directory.find(who)
+        if match.place is None and not match.maybe and not who.ids:  # a folder named after a login
+            return self._directory.find(Who(who.labels))
+        return match
+
+    def match(self, book: Book) -> tuple[dict[int, Person], list[tuple[Person, Sequence[int]]], list[str]]:
+        """Who in the book each of `students` is; the rest, with who they may be; and sentences on both.
+
+        It joins rows that prove one.
+        """
         claims: dict[int, list[tuple[bool, Person]]] = defaultdict(list)
-        owners, told = {}, []
+        owners: dict[int, Person] = {}
+        left, told = [], []
         for person in book.people.values():
-            who = Who([person.same_as]) if person.same_as not in ("", "-") else person.who
-            match = directory.find(who)
-            if match.place is None and not match.maybe and not who.ids:  # a folder named after a login
-                match = directory.find(Who(who.labels))
-            if match.place is not None:
-                claims[match.place].append((match.by_id, person))
-            else:
-                told.append(_unmatched(person, [self.name(place) for place in match.maybe[:5]]))
+            match = self.find(person.who, person.same_as)
+            if match.place is None:
+                left.append((person, match.maybe))
+                continue
+            listed = self.students[match.place][0]
+            if is_participant := bool(set(listed.labels) & set(person.who.labels)):
+                learn(person.who, Who(listed.ids))  # the next worksheet will have other numbers
+            claims[match.place].append((match.by_id or is_participant, person))
         for place, rivals in claims.items():
+            listed = self.students[place][0]
             everyone = [person for _, person in rivals]
             sure = [person for by_id, person in rivals if by_id]
             settled = [person for person in sure if person.same_as not in ("", "-")]
-            named = [person for person in sure if share_a_name(person.who, self.students[place][0])]
-            chosen = next((some for some in (everyone, sure, named) if _can_be_one(some, sure)), [])
+            named = [person for person in sure if share_a_name(person.who, listed)]
+            # Beside a classmate's name, the id may be a slip of the finger.
+            proven = [p for p in sure if p in named or not self._directory.knows_the_name(p.who)]
+            chosen = next((some for some in (everyone, sure, named) if _can_be_one(some, proven)), [])
             chosen = chosen + [person for person in settled if person not in chosen]
-            told += [_unmatched(person, [self.name(place)]) for person in everyone if person not in chosen]
-            if chosen:
-                owner = owners[place] = chosen[0]
-                for other in chosen[1:]:
-                    book.join(owner, other)
-                if names_differ(owner.who, self.students[place][0]) and owner not in settled:
-                    label, name = owner.label, self.name(place)
+            left += [(person, [place]) for person in everyone if person not in chosen]
+            for person in chosen:
+                if names_differ(person.who, listed) and person not in settled:
+                    label, name, given = person.label, self.name(place), person.who.names[0]
                     told.append(
                         localized(
                             f"{label} has the id of {name} in the roster, and was taken for them, "
-                            "though the names differ.",
-                            f"{label} 与名单里的 {name} 学号或账号相同，已算作同一人，但两者姓名不同。",
+                            f"though the names differ: the download says {given}.",
+                            f"{label} 与名单里的 {name} 学号或账号相同，已算作同一人，"
+                            f"但提交时用的姓名是“{given}”。",
                         )
                     )
-        return owners, told
+                if owners.setdefault(place, person) is not person:
+                    book.join(owners[place], person)
+        unmatched = [_unmatched(person, [self.name(place) for place in maybe[:5]]) for person, maybe in left]
+        return owners, left, unmatched + told
 
     def name(self, place: int) -> str:
         who = self.students[place][0]
@@ -180,14 +199,19 @@ def _is_header(record: dict[str, str], keys: list[str]) -> bool:
     return all(record[key].strip() == key for key in keys)
 
 
-def _can_be_one(people: list[Person], sure: list[Person]) -> bool:
-    """Not if two have handed in the same homework. Namesakes are joined only by an id each."""
-    handed = [homework for person in people for homework in person.entries if person.work(homework)]
-    return len(handed) == len(set(handed)) and not any(
+def _can_be_one(people: list[Person], proven: list[Person]) -> bool:
+    """An id each makes them one. Without, they must not be namesakes, nor have answered the same homework."""
+    return not any(
         "-" in (one.same_as, other.same_as)
-        or names_differ(one.who, other.who)
-        or (share_a_name(one.who, other.who) and not (one in sure and other in sure))
         or (other.label in one.maybe and not share_a_name(one.who, other.who))
+        or (
+            not (one in proven and other in proven)
+            and (
+                names_differ(one.who, other.who)
+                or share_a_name(one.who, other.who)
+                or any(one.work(homework) and other.work(homework) for homework in one.entries)
+            )
+        )
         for one, other in permutations(people, 2)
     )
 

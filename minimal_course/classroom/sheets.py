@@ -127,7 +127,7 @@ def typed(cell: str) -> str:
 
 
 def number(cell: str) -> float | None:
-    text = unicodedata.normalize("NFKC", cell).strip()
+    text = re.sub(r"(?i)\s*(分|pts?|points?)\Z", "", unicodedata.normalize("NFKC", cell).strip())
     if not re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]+|,[0-9]{1,2})?|\.[0-9]+", text):
         return None
     return tidy(float(text.replace(",", ".")))

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 from submissions import HALF, PLACE, RIGHT, zipped
 from support import ROOT
-from term import ONE, SECOND, TWO, WRONG
+from term import ONE, SECOND, TWO, WRONG, QuickGrader
+
+from minimal_course.score import Score
 
 
 def test_weeks_add_up_and_regrading_one_student_leaves_the_rest(term):
@@ -45,6 +47,23 @@ def test_a_zipped_download_shows_lateness_and_keeps_the_latest_attempt(term):
     assert term.marks == {"doejan_101": ["3", "3"]}
 
 
+def test_a_replaced_answer_does_not_win_again(term):
+    term.grade("w1", {f"li/{PLACE}": HALF})
+    term.grade("again", {f"li/{PLACE}": RIGHT})
+    for _ in range(2):
+        assert "type 2 in grades.csv" in term.grade("w1").partition("For you to look at:")[2]
+        assert term.marks == {"li": ["3", "3"]}
+    term.type_in({("li", ONE): "2"})
+    assert "type 2" not in term.grade("w1")
+    assert term.marks == {"li": ["2", "2"]}
+
+
+def test_a_later_attempt_may_go_back_to_the_first_answer(term):
+    for attempt, mark in zip((1, 2, 1, 3, 1, 2), "233222", strict=True):
+        out = term.grade(f"w{attempt}", {f"doejan_101_{attempt}_hw/{PLACE}": RIGHT if attempt == 2 else HALF})
+        assert term.marks == {"doejan_101": [mark, mark]} and "go back" not in out
+
+
 def moodle(name, number, place):
     return f"{name}_{number}_assignsubmission_file/{place}"
 
@@ -75,6 +94,8 @@ def test_one_student_is_one_row_across_weeks_and_platforms(term, first, second):
         ([f"计科1班/张伟/{PLACE}"], f"计科2班/张伟/{SECOND}"),
         ([f"2023001-张三/{PLACE}"], f"2023001-李四/{SECOND}"),
         ([f"007/{PLACE}"], f"7/{SECOND}"),
+        ([moodle("Wei Li", 11, PLACE)], moodle("Li Wei", 21, SECOND)),
+        ([f"li/{PLACE}"], f"li2/{SECOND}"),
     ],
 )
 def test_namesakes_stay_apart_and_it_says_so(term, first, second):
@@ -112,6 +133,15 @@ def test_it_says_when_the_checks_have_changed_since_a_mark(term, homework):
     (homework.folder / "data.txt").write_text("new")
     assert f"The checks of {ONE} have changed" in term.grade("w2", {f"li/{SECOND}": RIGHT}, due="9.2")
     assert "have changed" not in term.grade("w1")
+
+
+def test_it_does_not_ask_for_the_regrade_that_has_just_failed(term, homework, monkeypatch):
+    term.grade("w1", {f"li/{PLACE}": HALF})
+    (homework.folder / "data.txt").write_text("new")
+    monkeypatch.setattr(QuickGrader, "grade_source", lambda _, hw, __, seed: Score(hw, seed, {}, "Too old."))
+    out = term.grade("w1")
+    assert "keep their earlier marks: li" in out and "Too old." in out and "download again" not in out
+    assert term.marks == {"li": ["2", "2"]}
 
 
 def test_a_kill_at_any_write_loses_no_mark_and_invents_none(term, cli, monkeypatch):

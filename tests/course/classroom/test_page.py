@@ -30,10 +30,11 @@ def test_the_page_shows_the_whole_term(term, course, homework):
     assert "TODO 2: parts 3 of 4 failed it. The most usual message, which 2 got: Got ciao" in section(
         "checks"
     )
-    assert f"zu · {ONE}" in section("blanks") and "damaged" in section("blanks")
+    assert "zu · 9.1" in section("blanks") and "damaged" in section("blanks")
     assert "wu, xu, yu, zu" in section("missing")
     assert section("same").endswith("The same as the solution: li The same as each other: wu, xu")
     assert "not a verdict" in section("same")
+    assert "9.2, blank since" in section("missing") and ONE not in section("blanks")
 
 
 def test_students_text_stays_text_and_nothing_is_loaded(term, monkeypatch):
@@ -53,7 +54,10 @@ def test_the_page_is_in_the_teachers_language(term, monkeypatch):
     assert not re.search(
         "[a-z]{2,} [a-z]{2,}", " ".join(map(section, ["homework", "blanks", "same", "class"]))
     )
-    assert "彼此相同：张三、李四" in section("same")
+    assert "彼此相同：张三、李四" in section("same") and "满分人数" in section("homework")
+    term.type_in({("张三", ONE): "2分"})
+    assert f"张三 的 {ONE}：已记下你给的分数 2。" in term.grade("w1")
+    assert term.marks["张三"] == ["2", "2"]
 
 
 def test_a_hidden_checks_message_is_on_the_page_and_not_in_the_feedback(term, homework):

@@ -209,3 +209,76 @@ def test_a_classmates_zip_gives_its_mark_to_neither(term):
     out = fill(term, roster, {"roeal_102_9001_hw.zip": signed("0023001")})
     assert [row[-1] for row in term.table("gradebook.csv")[1:]] == ["", ""]
     assert "there is no telling" in out
+
+
+def uploaded(term, columns=1):
+    return [",".join(row[-columns:]) for row in term.table("gradebook.csv")[1:]]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "marks"),
+    [
+        ("2023003-王伟", "王伟", ["3", "", "", ""]),
+        ("王伟", "2023013-王伟", ["", "2", "", ""]),
+        ("2023020-Li Wei", "Wei Li", ["", "", "3", "2"]),
+        ("2023020-Li Wei", "Li Wei", ["", "", "2", ""]),
+    ],
+)
+def test_a_name_is_not_enough_where_the_roster_has_a_namesake(term, first, second, marks):
+    roster = "学号,姓名\n2023003,王伟\n2023013,王伟\n2023020,Li Wei\n2023021,Wei Li\n"
+    fill(term, roster, {f"{first}/{PLACE}": RIGHT})
+    for _ in range(2):
+        out = term.grade("w2", {f"{second}/{PLACE}": HALF})
+        assert uploaded(term) == marks
+    assert ("王伟" in out.partition("no work at all")[2]) == ("王伟" not in first)
+
+
+def test_moodles_worksheet_tells_namesakes_apart_week_after_week(term):
+    for week, place, due, numbers in (("w1", PLACE, "9.1", (13, 14)), ("w2", SECOND, "9.2", (24, 23))):
+        rows = "".join(f"Participant {n},Ann Lee,7000{i},3,\n" for i, n in enumerate(numbers))
+        Path("list.csv").write_text("Identifier,Full name,ID number,Maximum Grade,Grade\n" + rows)
+        folders = (f"Ann Lee_{n}_assignsubmission_file/{place}" for n in numbers)
+        out = term.grade(week, zip(folders, (RIGHT, HALF), strict=True), "--roster", "list.csv", due=due)
+        assert [row[4] for row in term.table("gradebook.csv")[1:]] == ["3", "2"]
+    assert list(term.marks.values()) == [["3", "3", "6"], ["2", "2", "4"]] and "may be" not in out
+
+
+@pytest.mark.parametrize("folder", ["01-张三", "软工2301/02-张三", "张三_20270301"])
+def test_a_seat_or_a_date_does_not_hide_a_name(term, folder):
+    roster = "学号,姓名\n2023001,张三\n2023002,student-1\n2023003,student-3\n"
+    others = {f"{folder.replace('张三', '李四')}/{PLACE}": HALF} if "/" in folder else {}
+    fill(term, roster, {f"{folder}/{PLACE}": RIGHT} | others)
+    files = {f"张三/{SECOND}": HALF, f"student-1/{SECOND}": RIGHT, f"student-2/{SECOND}": HALF}
+    assert "names differ" not in term.grade("w2", files, due="9.2")
+    assert uploaded(term, 2) == ["3,2", ",3", ","]
+
+
+@pytest.mark.parametrize(("name", "differs"), [("Janet Smith", True), ("jdoe", False)])
+def test_rows_with_an_id_each_are_one_student(term, name, differs):
+    fill(term, 'Student,ID,SIS Login ID\n"Doe, Jan",101,jdoe\n', {f"doejan_101_1_hw/{PLACE}": RIGHT})
+    attempt = "HW_jdoe_attempt_2027-02-01-10-00-00"
+    out = term.grade(
+        "w2", {f"{attempt}.txt": f"Name: {name} (jdoe)\n", f"{attempt}_hw/{SECOND}": HALF}, due="9.2"
+    )
+    assert (term.marks, uploaded(term, 2)) == ({"doejan_101": ["3", "2", "5"]}, ["3,2"])
+    assert ("names differ" in out) == differs
+
+
+def test_namesakes_in_the_same_seat_of_two_classes_are_two(term):
+    files = {f"软工2301/02-李四/{PLACE}": RIGHT, f"软工2302/02-李四/{PLACE}": HALF}
+    files |= {f"软工2301/01-张三/{PLACE}": RIGHT, f"软工2302/01-王五/{PLACE}": RIGHT}
+    fill(term, "班级,学号,姓名\n软工2301,02,李四\n软工2302,02,李四\n", files)
+    assert uploaded(term) == ["3", "2"]
+
+
+def test_a_user_name_is_not_a_name(term):
+    assert "names differ" not in fill(term, "Name,Username\nJan Doe,jdoe\n", {f"jdoe/{PLACE}": RIGHT})
+    assert uploaded(term) == ["3"]
+
+
+def test_a_cell_that_awaits_a_mark_is_filled_in(term):
+    cells = ["Needs Grading", "In Progress", "Needs Grading(1.00)", "需要评分", "EX"]
+    roster = "ID,9.1\n" + "".join(f"7000{n},{cell}\n" for n, cell in enumerate([*cells, "In Progress"]))
+    out = fill(term, roster, {f"7000{n}/{PLACE}": RIGHT for n in range(5)})
+    assert uploaded(term) == ["3", "3", "3", "3", "EX", "In Progress"]
+    assert out.count("the roster had") == 1 and "the roster had 1.00" in out
