@@ -114,9 +114,9 @@ def grade_command(
 
         # Only now, since the teacher may have saved a table while they waited.
         book, news = _book_with_edits(target, workspace, journal)
-        news += enter(book, due, bool(names), students, results)
         if sheet:
             book.roster, book.worksheet = sheet, due[0].id if len(due) == 1 else ""
+        news += enter(book, due, bool(names), students, results)
         _write(target, workspace, book, journal, [*strays, *news])
     _say_what_was_written(target, book, journal, seed)
     return 0

@@ -42,7 +42,7 @@ class Directory:
                     self._places[kind, key].append(place)
 
     def find(self, who: Who) -> Match:
-        if found := (bearers := self._having("id", _ids(who))):
+        if found := self._having("id", _ids(who)):
             # "007" and "7" may be two people, and one platform's number may be another's for someone else.
             found = self._narrow(found, lambda other: not _surest_ids_clash(who, other))
             found = self._narrow(found, lambda other: set(who.labels) & set(other.labels))
@@ -52,9 +52,8 @@ class Directory:
             is_another = _surest_ids_clash(who, other) and names_differ(who, other)
             is_another |= self._by_group and _are_two_numbers(who, other)
             if not share_a_name(who, other):
-                is_another |= self._by_group and self._is_misnumbered(who, other)
-                # Their name and their other id are a classmate's, as when they upload that one's zip.
-                is_another |= any(share_a_name(who, self._people[place]) for place in bearers)
+                is_another |= self._by_group and _have_full_names(who, other)
+                is_another |= bool(other.names) and self.knows_the_name(who)  # one's id, another's name
             is_another |= not who.ids and self._differ(who, other)  # each class may have a folder 01
             return Match(None, maybe=found) if len(found) > 1 or is_another else Match(found[0], by_id=True)
         labelled, named = self._having("label", who.labels), self._having("name", _names(who))
@@ -82,10 +81,10 @@ class Directory:
         are_comparable = self._by_group or re.sub(r"\d", "", first) == re.sub(r"\d", "", second)
         return bool(are_comparable and first and second and first != second) or ids_clash(one, other)
 
-    def _is_misnumbered(self, who: Who, other: Who) -> bool:
-        """A name that is surely not the id's. Other names may be a nickname, or a word in a file's name."""
-        are_full = all(any(Name("", name).is_chinese for name in each.names) for each in (who, other))
-        return are_full or (names_differ(who, other) and self.knows_the_name(who))
+
+def _have_full_names(*people: Who) -> bool:
+    """Two such that differ are two people. Other names may be a nickname, or a word in a file's name."""
+    return all(any(Name("", name).is_chinese for name in who.names) for who in people)
 
 
 def ids_clash(one: Who, other: Who) -> bool:

@@ -108,7 +108,7 @@ def test_a_workbook(term):
 
 def test_ids_come_before_names_and_a_namesake_gets_nobodys_mark(term):
     roster = "学号,姓名\n2023001,张伟\n2023002,张伟\n2023003,李四\n2023004,王五\n2023005,赵六\n"
-    files = {f"2023002-张伟/{PLACE}": HALF, f"张伟/{PLACE}": RIGHT, f"2023003-王五/{PLACE}": WRONG}
+    files = {f"2023002-张伟/{PLACE}": HALF, f"张伟/{PLACE}": RIGHT, f"2023003-李思/{PLACE}": WRONG}
     out = fill(term, roster, files | {f"2023999-赵六/{PLACE}": RIGHT})
     assert [row[2] for row in term.table("gradebook.csv")[1:]] == ["", "2", "1", "", ""]
     assert "张伟 is not in gradebook.csv" in out and "though the names differ" in out
@@ -282,3 +282,15 @@ def test_a_cell_that_awaits_a_mark_is_filled_in(term):
     out = fill(term, roster, {f"7000{n}/{PLACE}": RIGHT for n in range(5)})
     assert uploaded(term) == ["3", "3", "3", "3", "EX", "In Progress"]
     assert out.count("the roster had") == 1 and "the roster had 1.00" in out
+
+
+def test_a_roster_counts_in_the_run_that_first_gives_it(term):
+    term.grade("w0", {f"2023003-王伟/{PLACE}": RIGHT})
+    fill(term, "学号,姓名\n2023003,王伟\n2023013,王伟\n", {f"王伟/{PLACE}": HALF})
+    assert uploaded(term) == ["3", ""]
+
+
+def test_one_students_id_with_anothers_name_is_neithers_mark(term):
+    out = fill(term, "学号,姓名\n2023003,李四\n2023004,王五\n", {f"2023003-王五/{PLACE}": RIGHT})
+    assert [row[2] for row in term.table("gradebook.csv")[1:]] == ["", ""]
+    assert "there is no telling" in out
