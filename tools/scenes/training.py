@@ -67,5 +67,6 @@ def berkeley() -> None:
             "fixed": len(change.fixed),
             "broken": len(change.broken),
             "p": change.p_value,
+            "broken_with_one_call": sum(len(new.calls) == 1 for _, new in change.broken),
         }
     keep("17-berkeley", figures, model=names[1])
