@@ -25,10 +25,10 @@ OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".tar.gz", ".tgz")
 CODE = (".py", ".py.txt", ".ipynb")  # Notepad adds .txt
 TABLES = (".csv", ".tsv", ".xls", ".xlsx", ".ods")
 _NOT_ZIPS = (*CODE, *TABLES, ".docx", ".pptx", ".odt", ".pages", ".whl", ".npz", ".md", ".toml", ".json")
-# The leavings of tools, and where the course once kept its answers.
+# The leavings of tools, and where the course once kept its answers. A hidden .py may be a student's.
 _PASSED_OVER = re.compile(
-    r"(^|/)(\.[^/]+|~\$[^/]+|__MACOSX|__pycache__|site-packages|node_modules|[^/]+\.egg-info"
-    r"|Thumbs\.db|desktop\.ini|tests/solutions)(/|$)",
+    r"(^|/)(\.(?![^\W_][^/]*\.py$)[^/]+|~\$[^/]+|__MACOSX|__pycache__|site-packages|node_modules"
+    r"|[^/]+\.egg-info|Thumbs\.db|desktop\.ini|tests/solutions)(/|$)",
     re.IGNORECASE,
 )
 

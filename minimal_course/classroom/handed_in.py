@@ -27,7 +27,7 @@ from minimal_course.workspace import Workspace
 LARGEST_ANSWER = 2**20
 _LARGEST_NOTEBOOK = 50 * 2**20  # its outputs may hold pictures
 _TEXT = (".txt", ".md", ".html", ".htm")
-_DATA = (*TABLES, ".json", ".jsonl", ".toml", ".ini", ".log", ".lock", ".pyc", ".db", ".sqlite", ".env")
+_DATA = (*TABLES, ".json", ".jsonl", ".toml", ".ini", ".log", ".lock", ".db", ".sqlite", ".env")
 # In a copy of the whole course, these hold code much like the homework's.
 _COURSES_OWN = (
     "docs examples lessons minimal_agents minimal_course my-lessons project site tests tools".split()

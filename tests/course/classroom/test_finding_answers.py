@@ -174,6 +174,10 @@ def test_a_students_own_folder_named_solutions_is_graded(find):
     assert find({f"a/solutions/{NAME}": RIGHT}).source == RIGHT.encode()
 
 
+def test_a_hidden_answer_counts_but_a_macs_shadow_of_it_does_not(find):
+    assert find({f"a/.{NAME}": RIGHT, f"a/._{NAME}": HALF}).source == RIGHT.encode()
+
+
 def test_an_edited_copy_counts_over_an_untouched_template(find, homework):
     answer = find({f"a/{PLACE}": homework.template.read_bytes(), f"a/{NAME}": RIGHT})
     assert answer.source == RIGHT.encode()
@@ -188,7 +192,10 @@ def test_an_edited_copy_counts_over_an_untouched_template(find, homework):
         ({f"a/{PLACE}": HALF, f"a/第二次提交/{NAME}": RIGHT}, "any could be the answer"),
         ({f"a/{PLACE}": HALF, "a/最终.ipynb": notebook(RIGHT)}, "any could be the answer"),
         ({f"a/{PLACE}": HALF, "a/final.7z": "7z"}, "there may be a newer one"),
-        *[({f"a/作业.{each}": "x"}, "cannot be read as code") for each in ("docx", "pdf", "jpg", "HEIC")],
+        *[
+            ({f"a/作业.{each}": "x"}, "cannot be read as code")
+            for each in ("docx", "pdf", "jpg", "HEIC", "pyc")
+        ],
         ({"a/作业.txt": RIGHT}, "is text"),
         ({"a/作业.ipynb": notebook("1").replace("def no", "def greet(name): ...")}, "is text"),
         ({"a/作业.ipynb": "{}"}, "damaged notebook"),
