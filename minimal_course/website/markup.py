@@ -4,6 +4,7 @@ The site's builder has a Markdown dialect of its own. So that a page reads as it
 CommonMark here, and leave the builder only the headings, for its table of contents.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from html import escape
@@ -27,7 +28,9 @@ def code_html(code: str, language: str) -> str:
 
 
 def text_html(text: str) -> str:
-    return f"<pre>{escape(text.rstrip(), quote=False)}</pre>"
+    """Sentences may wrap on a phone, but a printed table must keep its columns."""
+    is_table = len(re.findall(r"(?m)^.*\S  +\S.*  \S", text)) > 1
+    return f"<pre{' class=columns' if is_table else ''}>{escape(text.rstrip(), quote=False)}</pre>"
 
 
 class Markup:

@@ -69,6 +69,11 @@ def check_in_a_browser(site):
         page.wait_for_url("**/03-tools.html*")
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
+        page.goto(f"{server.url}/en/lessons/17-training.html")
+        table = page.locator(".output > pre", has_text="95% intervals").first
+        assert table.evaluate("each => each.scrollWidth") > 390  # it scrolls, and the page does not
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
         page.goto(f"{server.url}/en/lessons/03-tools.html")
         pictures = page.locator("article img[src$='.svg']")
         assert pictures.count() > 2
