@@ -3,7 +3,6 @@
 import os
 import time
 from pathlib import Path
-from types import ModuleType
 
 from minimal_agents import HelloAgentsLLM, LLMError
 from minimal_agents._internal.console import say
@@ -84,23 +83,25 @@ def model_command(source: str | None, off: bool, serve: bool, port: int | None) 
     return 0
 
 
-def _store() -> ModuleType:
-    """The hub's client reads its settings as it is imported."""
+def _set_up_the_hub() -> None:
+    """Call this before importing `store`: the hub's client reads its settings as it is imported."""
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # its warnings and retries would bury our advice
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_DISABLE_XET", "1")  # that protocol goes round a mirror, to the hub itself
-    from minimal_agents.local import store
-
-    return store
 
 
 def _fetch() -> str:
-    return small.DEFAULT if _store().is_ready(small.DEFAULT) else _prepare(downloaded())
+    _set_up_the_hub()
+    from minimal_agents.local import store
+
+    return small.DEFAULT if store.is_ready(small.DEFAULT) else _prepare(downloaded())
 
 
 def downloaded() -> Path:
     """The folder of the course's model as it was published, fetched now if need be."""
-    store = _store()
+    _set_up_the_hub()
+    from minimal_agents.local import store
+
     if not store.is_downloaded():
         size = f"{store.DOWNLOAD_BYTES / 1e6:.0f} MB"
         say(
@@ -112,7 +113,7 @@ def downloaded() -> Path:
             )
         )
         store.download()
-    return Path(store.DOWNLOAD)
+    return store.DOWNLOAD
 
 
 def _prepare(folder: Path) -> str:
