@@ -29,7 +29,9 @@ def nbval(path):
     needs("nbval", "test")
     options = ["-p", "nbval.plugin", "--nbval", "--nbval-current-env", "--nbval-cell-timeout=90", "-q"]
     options += ["--nbval-sanitize-with", ROOT / "tests/sanitize.cfg", "-p", "no:cacheprovider", "--color=no"]
-    return python("-m", "pytest", *options, path, env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}, timeout=300)
+    # Where JupyterLab is installed, nbformat would spend seconds on this grammar, which it does not use.
+    run = "import sys, pytest; sys.modules['rfc3987_syntax'] = None; sys.exit(pytest.main())"
+    return python("-c", run, *options, path, env={"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}, timeout=300)
 
 
 @each_lesson
