@@ -1,7 +1,9 @@
 """Copies the course: for a student to work in, for a teacher to hand out, or for an autograder."""
 
+import glob
 import re
 from collections.abc import Callable
+from pathlib import PurePosixPath
 
 from minimal_agents._internal.console import say, visible
 from minimal_agents._internal.settings import CHECKOUT, localized
@@ -184,11 +186,15 @@ class Copy:
         essential = {prefix + name for name in needed} | self._strays.own
         essential.add(course.relative(course.solution(homework)))
         folders = tuple(f"{top}/{homework.id}/" for top in ("hw", *SOLUTIONS))
+        # cases_old.json is likely to hold much of cases.json.
+        patterns = {f"{glob.escape(path.stem)}*{path.suffix}" for path in map(PurePosixPath, dropped)}
         for name in [name for name in self.files if name.startswith(folders) and name not in essential]:
             data = changed.get(name.removeprefix(prefix), self.files[name])
             text = text_of(name, data)
             repeats = any(2 * len(each & lines_in(text)) > len(each) for each in gone)
-            if repeats or named.search(text) or any(data == own[each] for each in dropped if data):
+            is_namesake = any(map(PurePosixPath(name).match, patterns))
+            is_copy = is_namesake or any(data == own[each] for each in dropped if data)
+            if repeats or is_copy or named.search(text):
                 self._drop(name, localized("it tells of a hidden check", "里面有隐藏检查的内容"))
 
     def _leave_out_copies(self, code: HiddenCode) -> None:

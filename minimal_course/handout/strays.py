@@ -17,7 +17,8 @@ from minimal_course.workspace import Workspace, plain
 
 _LEFTOVER = re.compile(
     r".*(~|\.(bak|backup|orig|rej|old|save|sw[op]|te?mp)[-.\d]*|\.py[co]|-checkpoint\.\w+|\.env)"
-    r"|#.*#|~\$.*|thumbs\.db|desktop\.ini",
+    r"|#.*#|~\$.*|thumbs\.db|desktop\.ini"
+    r"|.+( - (副本|copy)|的副本| copy)[ (\d)]*(\.\w+)?",  # what a file manager calls a copy
     re.IGNORECASE,
 )
 _OF_A_CLASS = re.compile(r"marks|submissions?(\.zip)?|(grades|gradebook|roster)\.(csv|xlsx)", re.IGNORECASE)

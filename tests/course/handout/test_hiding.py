@@ -220,3 +220,11 @@ def test_an_unknown_key_is_warned_of_once(course, hide, handout):
     ):
         assert said.count(warning) == 1
     assert read_homework(path.parent.resolve()).max_score == 7
+
+
+@pytest.mark.parametrize("name", ["rare_old.json", "rare (1).json"])
+def test_an_earlier_version_of_hidden_data_stays_behind(hide, put, handout, name):
+    put({"rare.json": "[1, 2]", name: "[1, 3]"})
+    hide('@check\ndef test_rare(attempt):\n    open("rare.json")\n')
+    said, files = handout("--no-solutions")
+    assert FOLDER + name not in files and name in said

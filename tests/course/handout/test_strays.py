@@ -18,6 +18,8 @@ def test_strays_stay_behind_and_data_goes(course, homework, put, handout):
         "other.py": HALF,
         "README.md.bak": "",
         "a.txt~": "",
+        "table - 副本 (2).csv": "",
+        "helper copy.py": "",
         "prod.env": "KEY=sample",
         "marks/feedback/li.txt": "",
         "/hw/week1/journal.jsonl": "",
