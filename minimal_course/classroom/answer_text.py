@@ -3,12 +3,14 @@
 import ast
 import json
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 from minimal_agents._internal.files import checked, decode
 
 _DEFINITION = re.compile(r"^(?:async +def|def|class) +(\w+)", re.MULTILINE)
 _DECLARED_ENCODING = re.compile(r"\A((?:[ \t]*(?:#.*)?\n)??[ \t]*#.*?coding[:=][ \t]*)[-\w.]+")
+_TODO = re.compile(r"\btodo\(")
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _Statements = list[tuple[ast.stmt | None, str]]  # each with its text; None if it does not parse
 
@@ -37,9 +39,12 @@ def written_in(text: str) -> set[str]:
 
 
 def _with_todo(text: str) -> set[str]:
+    return {name for name, body in _bodies(text) if _TODO.search(body)} - {"main"}
+
+
+def _bodies(text: str) -> list[tuple[str, str]]:
     _, *pieces = _DEFINITION.split(text)
-    bodies = zip(pieces[::2], pieces[1::2], strict=True)
-    return {name for name, body in bodies if re.search(r"\btodo\(", body)} - {"main"}
+    return list(zip(pieces[::2], pieces[1::2], strict=True))
 
 
 def imported_by(text: str) -> set[str]:
@@ -92,13 +97,14 @@ class _Notebook:
 
 def cells_of(text: str) -> list[str]:
     """A notebook's code, without IPython's own commands. Raises ValueError if it is no notebook."""
-    cells = []
-    for cell in checked(_Notebook, json.loads(text)).cells:
-        code = "".join(cell.source).replace("\r\n", "\n")
-        if cell.cell_type == "code":
-            # Only where it is not Python as it stands: a line in a string may start with % too.
-            cells.append(code if _parsed(code) else re.sub(r"(?m)^([ \t]*)[%!].*", r"\1pass", code))
-    return cells
+    cells = (cell for cell in checked(_Notebook, json.loads(text)).cells if cell.cell_type == "code")
+    return [without_magics("".join(cell.source).replace("\r\n", "\n")) for cell in cells]
+
+
+def without_magics(code: str) -> str:
+    """Only where it is not Python as it stands: a line in a string may start with % too."""
+    plain = re.sub(r"(?m)^([ \t]*)[%!].*", r"\1pass", code)
+    return code if plain == code or _parsed(code) else plain
 
 
 def words_of(text: str) -> str:
@@ -121,6 +127,20 @@ def program_from(cells: list[str], template: str) -> str:
         kept |= more.keys()
         needed = needed.union(*map(_used_by, more.values())) - {"__file__"}
     return "".join(f"{statements[index][1]}\n" for index in sorted(kept))
+
+
+def disturbed(program: str, template: str) -> list[str]:
+    """The template's names that a notebook sets and then changes, as a cell that tries something out may."""
+
+    def changes(text: str) -> Counter[str]:
+        body = (_parsed(text) or ast.Module([], [])).body
+        plain = {ast.unparse(n): n for n in body if not (isinstance(n, _Definition) or _is_import(n))}
+        return Counter(name for node in plain.values() for name in _changed_by(node))
+
+    own, bodies = changes(program), _bodies(program)
+    written = {name for name, body in bodies if not _TODO.search(body)}
+    undone = [name for name, body in dict(bodies).items() if name in written and _TODO.search(body)]
+    return [name for name, times in changes(template).items() if own[name] > times] + undone
 
 
 def _statements(cells: list[str], wanted: set[str]) -> _Statements:

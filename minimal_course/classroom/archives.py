@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
-from minimal_agents._internal.files import decode
+from minimal_agents._internal.files import decode, encoding_of
 from minimal_agents._internal.settings import localized
 
 MOST_BYTES = 200 * 2**20  # what one student's zips may hold, unpacked
@@ -155,7 +155,8 @@ def _reading(item: Item) -> Iterator[None]:
             why = localized(f"cannot be read: {error.strerror}.", f"无法读取：{error.strerror}。")
         else:
             why = localized(
-                "is damaged, or is not a zip. Hand it in again.", "已损坏，或者不是 zip。请重新提交。"
+                "is damaged, or is not a zip. Unpack it in its place if you can, or ask for it again.",
+                "已损坏，或者不是 zip。如果你能打开它，请用解压出的文件夹替换它；否则请学生重新提交。",
             )
         raise Refused(f"{item.path} {why}") from None
 
@@ -181,8 +182,7 @@ def _open_zip(item: Item, stack: ExitStack) -> Item:
                 target.write(source.read(most))
 
     top = Item(item.path, is_folder=True)
-    for member in archive.infolist():
-        name = member_name(member)
+    for member, name in named_members(archive):
         if re.match(r"/|[a-zA-Z]:", name) or ".." in name.split("/"):
             raise Refused(
                 localized(
@@ -230,16 +230,18 @@ def _check_readable(archive: Item, member: zipfile.ZipInfo) -> None:
 
 def readable(name: str) -> str:
     """A file's name. On Linux, one unpacked from a Chinese Windows' zip may still be GBK bytes."""
-    return _name_from(name.encode("utf-8", "surrogateescape"))
+    raw = name.encode("utf-8", "surrogateescape")
+    return name if raw.isascii() else unicodedata.normalize("NFC", decode(raw))
 
 
-def member_name(member: zipfile.ZipInfo) -> str:
-    if member.flag_bits & 0x800:
-        name = unicodedata.normalize("NFC", member.orig_filename)
-    else:  # zipfile has read it as cp437. It is UTF-8 from a Mac, or GBK from Windows
-        name = _name_from(member.orig_filename.encode("cp437"))
-    return name.replace("\\", "/")  # afterwards: a GBK character may end in a backslash's byte
-
-
-def _name_from(raw: bytes) -> str:
-    return raw.decode() if raw.isascii() else unicodedata.normalize("NFC", decode(raw))
+def named_members(archive: zipfile.ZipFile) -> Iterator[tuple[zipfile.ZipInfo, str]]:
+    """zipfile reads an unmarked name as cp437. It is UTF-8 from a Mac, or GBK from Windows."""
+    unmarked = (
+        each for each in archive.infolist() if not (each.flag_bits & 0x800 or each.orig_filename.isascii())
+    )
+    raw = {member: member.orig_filename.encode("cp437") for member in unmarked}
+    encoding = raw and encoding_of(b"\n".join(raw.values()))  # together: 谢伟 alone is valid UTF-8 too
+    for member in archive.infolist():
+        name = raw[member].decode(encoding or "utf-8", "replace") if member in raw else member.orig_filename
+        # The backslashes go afterwards, since a GBK character may end in that byte.
+        yield member, unicodedata.normalize("NFC", name).replace("\\", "/")

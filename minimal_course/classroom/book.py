@@ -36,7 +36,9 @@ class Entry:
     cut_short: bool = False
     before: float | int | None = None  # the mark that this one replaced
     seen: dict[str, str] = field(default_factory=dict)  # each answer's latest attempt; the last one counts
-    rival: float | int | None = None  # the mark of a replaced answer that has come again
+    rival: float | int | None = None  # the mark of an answer that came afterwards, but seems the older
+    todos: int = 0  # how many the answer has left
+    doubts: list[str] = field(default_factory=list)  # a digest of each upload that has got a blank
     tried: str = ""  # a digest of later checks, which could not mark this answer
 
 
@@ -82,6 +84,7 @@ class Shown:
     labels: list[str]  # whose each row is; empty for one of the roster's that has no marks
     keys: list[str]  # the columns that say who it is
     marks: dict[str, tuple[str, float]]  # by column: its homework, and what its marks were multiplied by
+    is_stale: bool = False  # it had old marks, and the teacher has been told
 
 
 @dataclass
@@ -115,6 +118,10 @@ class Book:
         if entry := person.entries.get(homework):
             return entry.points
         return None if self.columns[homework].is_set else 0
+
+    def is_answered(self, homework: str) -> bool:
+        entries = (person.entries.get(homework) for person in self.people.values())
+        return any(entry and (entry.answer or entry.state == "graded") for entry in entries)
 
     def total(self, person: Person) -> float | None:
         """Blank if any mark is: the sum of the rest would pass for the whole."""

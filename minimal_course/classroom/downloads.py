@@ -23,6 +23,7 @@ from minimal_course.classroom.archives import (
 from minimal_course.classroom.manifest import MANIFEST, read_manifest
 from minimal_course.classroom.platforms import (
     Name,
+    class_in,
     name_of,
     names_of,
     same_person,
@@ -52,10 +53,10 @@ def open_download(
     if not (top.is_folder or top.is_zip or is_ones_file):
         raise CourseError(
             localized(
-                f"{path} is neither a folder nor a zip. Unpack it, and name the folder. "
-                "If it is one student's answer, put their number or name in its name.",
-                f"{path} 既不是文件夹，也不是 zip。请先解压，再指定解压出的文件夹。"
-                "如果它是某个学生的答案，请在文件名里加上学号或姓名。",
+                f"{path} is neither a folder nor a zip. Is it one student's answer? Put their number or "
+                "name in its name. Is it an archive? Unpack it, and name the folder.",
+                f"{path} 既不是文件夹，也不是 zip。如果它是某个学生的答案，请在文件名里加上学号或姓名；"
+                "如果是别的压缩包，请先解压，再指定解压出的文件夹。",
             )
         )
     with ExitStack() as stack:
@@ -65,7 +66,8 @@ def open_download(
         except Refused as refusal:
             raise CourseError(str(refusal)) from None
         students, remarks = students_from(layout.uploads)
-        yield students, layout.strays + remarks
+        whole = class_in(stem_of(top))  # each class may have a download of its own
+        yield [each._replace(group=each.group or whole) for each in students], layout.strays + remarks
 
 
 def one_student(label: str, paths: list[Path]) -> Student:

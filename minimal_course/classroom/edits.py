@@ -74,6 +74,12 @@ def _compare(base: Shown, header: list[str], records: list[_Record]) -> _Compari
     return _Comparison(base, rows, changes, len(changes) + apart)
 
 
+def _may_be(old: _Comparison, latest: _Comparison, header: list[str]) -> bool:
+    """A table with a student or a homework that came later was not saved from that older one."""
+    came_later = latest.base.marks.keys() - old.base.marks.keys()
+    return len(old.rows) >= len(latest.rows) and came_later.isdisjoint(header)
+
+
 class Edits:
     """Takes edits into the book. `told` says what was taken, and `unread` what was not, by file."""
 
@@ -101,13 +107,14 @@ class Edits:
         records = [record for record in sheet.records() if "".join(record.values()).strip()]
         latest = found = _compare(versions[-1], header, records)
         if latest.distance:
-            found = min([latest, *(_compare(v, header, records) for v in versions[-2::-1])], key=_distance)
-        if found is not latest and not self._book.writing:
-            if latest.distance - found.distance < 2:  # one mark typed back to what it once was
-                found = latest
-            else:
-                self._saved_from_older(file, latest)
-        read = self._take(file, header, records, found)
+            older = (_compare(version, header, records) for version in versions[-2::-1])
+            found = min([latest, *(old for old in older if _may_be(old, latest, header))], key=_distance)
+        is_stale = found is not latest and not self._book.writing
+        if is_stale and latest.distance - found.distance < 2:  # one mark typed back to what it once was
+            found, is_stale = latest, False
+        if is_stale:
+            self._saved_from_older(file, latest)
+        read = replace(self._take(file, header, records, found), is_stale=is_stale or found.base.is_stale)
         if found.distance or found is not latest:  # so that they are taken once, even if no table is written
             self._book.show(file, read)
 
@@ -117,9 +124,10 @@ class Edits:
         if any(column in latest.base.marks for _, column, _ in latest.changes):
             self.unread[file].append(
                 localized(
-                    "It seems to have been open since an earlier run, so the marks of that time were not "
-                    "taken as yours. Your other changes were.",
-                    "它似乎在上一次评分之前就已经打开，所以其中的旧分数没有当作你改的分。其他改动都已记下。",
+                    "It has the marks of an earlier run, as if it had been open since, so those were not "
+                    "taken as yours. Your other changes were. If you meant them, type them once more.",
+                    "里面是早先某次评分的分数，像是从那时起就一直开着，所以没有当作你改的分，其他改动都已记下。"
+                    "如果确实想改回那些分数，请再填一次。",
                 )
             )
 

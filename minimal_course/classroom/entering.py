@@ -24,6 +24,7 @@ from minimal_course.classroom.platforms import is_date
 from minimal_course.classroom.roster import Roster
 from minimal_course.classroom.students import Student
 from minimal_course.progress import score_lines
+from minimal_course.updating.merging import TODO
 
 
 def enter(
@@ -32,12 +33,16 @@ def enter(
     """Returns what the teacher should know. `named` is whether --homework said what is due."""
     told: list[str] = []
     rows: dict[str, list[Student]] = defaultdict(list)
-    for student, person in _rows_of(book, students, told):
+    for student, person in _rows_of(book, students, results, told):
         rows[person.label].append(student)
     for label, theirs in rows.items():
         book.people[label].notes = [visible(note) for each in theirs for note in results[each.label].notes]
+    answered = {n for result in results.values() for n, mark in enumerate(result.marks) if mark.answer.source}
     for index, homework in enumerate(due):
         is_due = named or any(_answers(result, index) for result in results.values())
+        if not is_due and homework.id not in book.columns and any(c.is_named for c in book.columns.values()):
+            continue  # --homework was forgotten this once
+        is_for_it = named and (index in answered or not answered)
         column = book.columns.setdefault(homework.id, Column(homework.max_score))
         column.is_set |= is_due
         column.is_named |= named
@@ -54,7 +59,9 @@ def enter(
                 person.entries.pop(homework.id, None)
                 if new.state == "blank":
                     person.entries[homework.id] = new
-            elif is_due and (word := _put(person, homework.id, new, named, checks)):
+                continue
+            is_beside = all(results[student.label].marks[index].answer.is_beside for student in theirs)
+            if word := is_due and _put(person, homework.id, new, is_for_it and not is_beside, checks):
                 told.append(about(label, homework.id, word))
     return told
 
@@ -65,14 +72,17 @@ def _answers(result: Result, index: int) -> bool:
     return answer.source is not None or (answer.undecided and any(m.answer.absent for m in result.marks))
 
 
-def _put(person: Person, homework: str, new: Entry, named: bool, checks: str) -> str:
-    """Enter `new` unless what is there has the better claim. Returns a sentence if that is news."""
+def _put(person: Person, homework: str, new: Entry, is_for_it: bool, checks: str) -> str:
+    """Enter `new` unless what is there has the better claim. Returns a sentence if that is news.
+
+    `is_for_it` is whether the upload was surely meant for this homework.
+    """
     old, word = person.entries.get(homework), ""
     seen, attempt = old.seen if old else {}, new.attempt
     if old and old.state != "absent":
         if new.state == "absent":
             kept = localized("nothing in this download, so it is left as it was.", "这次没有交，保持原样。")
-            return kept if named else ""
+            return kept if is_for_it else ""
         is_same_work, is_earlier = (
             bool(new.answer) and new.answer == old.answer,
             _is_earlier(new.attempt, old.attempt),
@@ -84,11 +94,13 @@ def _put(person: Person, homework: str, new: Entry, named: bool, checks: str) ->
                 f"这次提交（{this}）早于已评分的那次（{marked}），仍按后者计分。",
             )
         *replaced, last = seen or [""]
-        if new.answer in replaced and not _is_earlier(seen[last], new.attempt):
-            is_old = _is_earlier(new.attempt, seen[last])
+        is_unfinished = new.todos > old.todos and (new.points or 0) < (old.points or 0) and bool(old.answer)
+        if (new.answer in replaced or is_unfinished) and not _is_earlier(seen.get(last, ""), new.attempt):
+            is_old = _is_earlier(new.attempt, seen.get(last, ""))
             old.rival = None if is_old or new.points == old.points else new.points
             return ""
-        if new.points is None and old.points is not None and (is_same_work or not (named or new.answer)):
+        is_settled = not new.answer and (not is_for_it or any(each in old.doubts for each in new.doubts))
+        if new.points is None and old.points is not None and (is_same_work or is_settled):
             old.tried = checks if is_same_work else old.tried
             return localized(f"the mark stays {old.points}. ", f"仍为 {old.points} 分。") + new.note
         if is_same_work and not is_earlier and new.attempt != old.attempt:  # it first came in another week
@@ -97,7 +109,10 @@ def _put(person: Person, homework: str, new: Entry, named: bool, checks: str) ->
             own.over = new.answer or own.over  # an older `grade` kept no digest, so go by the mark
         is_changed = old.points is not None and new.points != old.points
         new.before = old.points if is_changed else old.before
-        if is_changed and new.points is not None:
+        new.doubts = sorted({*old.doubts, *new.doubts})
+        if is_changed and new.points is None:
+            word = localized(f"was {old.points}, now blank.", f"原为 {old.points} 分，现已留空。")
+        elif is_changed:
             word = localized(
                 f"was {old.points}, now {new.points}.", f"原为 {old.points} 分，现为 {new.points} 分。"
             )
@@ -122,8 +137,9 @@ def _entry(mark: Mark, student: Student, checks: str, old: Entry | None) -> Entr
         return entry
     entry.late, entry.attempt = student.late, student.attempt
     if mark.points is None:
-        entry.state = "blank"
+        entry.state, entry.doubts = "blank", [answer.among]
     if answer.source is not None:
+        entry.todos = sum(bool(TODO.match(line)) for line in answer.source.decode().split("\n"))
         entry.answer = digest(answer.source)
         entry.code = old.code if old and old.answer == entry.answer else digest_of_code(answer.source)
     if score and score.reason:
@@ -163,12 +179,21 @@ def _name_is_enough(who: Who, person: Person, roster: Roster | None) -> bool:
     return are_spelt_alike(who, person.who)
 
 
-def _rows_of(book: Book, students: list[Student], told: list[str]) -> Iterator[tuple[Student, Person]]:
+def _for_this_upload(who: Who, result: Result, roster: Roster | None) -> Who:
+    """A bare name that two in the roster bear may mean the other one next week."""
+    if roster and not who.ids and "#" not in who.labels[0] and roster.has_namesakes(who):
+        who.labels = [participant(who.labels[0], result.marks[0].answer.among[:12])]
+    return who
+
+
+def _rows_of(
+    book: Book, students: list[Student], results: dict[str, Result], told: list[str]
+) -> Iterator[tuple[Student, Person]]:
     """Two of one download share a row only if they have done so before, which the teacher decided."""
     known = list(book.people.values())
     directory = Directory([person.who for person in known], by_group=True)
-    whos = [who_is(student) for student in students]
     roster = Roster(book.roster) if book.roster else None
+    whos = [_for_this_upload(who_is(student), results[student.label], roster) for student in students]
     matches = [directory.find(who) for who in whos]
     for index, (who, match) in enumerate(zip(whos, matches, strict=True)):
         if match.place is None or match.by_id or who.labels[0] in known[match.place].who.labels:

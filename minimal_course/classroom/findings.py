@@ -55,6 +55,7 @@ class Findings:
             *doubts,
             *(gradebook.told if gradebook else []),
             *[_how_to_settle()] * self.in_doubt,
+            *self._unanswered(),
             *self._changed_checks(),
             *(line for person in self.people for line in self._about(person)),
         ]
@@ -116,7 +117,7 @@ class Findings:
             yield from ((person.label, _listed(names), reason) for reason, names in reasons.items())
 
     def _missing(self, gradebook: Gradebook | None) -> Iterator[str]:
-        if gradebook and (listed := _listed(gradebook.nothing)):
+        if gradebook and (listed := localized("; ", "、").join(gradebook.nothing)):
             yield localized(f"In the roster, with no work at all: {listed}", f"名单里从未提交过的：{listed}")
         for name in self.due:
             lacking = [p for p in self.people if name not in p.own and not p.work(name)]
@@ -142,6 +143,15 @@ class Findings:
                     f"{label} has a row of their own, but may be the same student as: {listed}.",
                     f"{label} 已单列一行，但可能与 {listed} 是同一个学生。",
                 )
+
+    def _unanswered(self) -> Iterator[str]:
+        if names := _listed(name for name in self.due if not self.book.is_answered(name)):
+            yield localized(
+                f"Nobody has answered {names}. Is that the right --homework for this download? "
+                "Until somebody has, its zeros go into no roster.",
+                f"还没有人交 {names}。--homework 和这次下载的作业对得上吗？"
+                "在有人交之前，它的 0 分不会填进名单。",
+            )
 
     def _changed_checks(self) -> Iterator[str]:
         for name in self.due:
@@ -183,16 +193,24 @@ class Findings:
                     f"你给 {who} 的 {name} 打了 {given} 分，而这份作业的满分是 {most}。",
                 )
         for name, entry in person.entries.items():
-            if (rival := entry.rival) is not None and name not in person.own:
+            if name in person.own:
+                continue
+            if (rival := entry.rival) is not None:
                 yield localized(
-                    f"A download has an answer of {who}'s to {name} that a later one had replaced, so the "
-                    f"mark is unchanged. If they did go back to that answer, type {rival} in grades.csv.",
-                    f"{who} 的 {name} 又出现了一份已被后来的提交取代的答案，所以分数没有改动。"
+                    f"A download has an answer of {who}'s to {name} that seems older than the one marked, "
+                    f"so the mark is unchanged. If they did go back to it, type {rival} in grades.csv.",
+                    f"{who} 的 {name} 又出现了一份答案，看起来比已评分的那份更早，所以分数没有改动。"
                     f"如果学生确实改回了那份答案，请在 grades.csv 里填 {rival}。",
                 )
-            if entry.cut_short and name not in person.own:
+            if entry.cut_short:
                 yield localized(
                     f"{who}: {name} hung, crashed or hit a limit.", f"{who}：{name} 卡住、崩溃或超出了限制。"
+                )
+            elif entry.points == 0 and len(entry.failed) > 1 and len(set(entry.failed.values())) == 1:
+                why = next(iter(entry.failed.values())).partition("\n")[0]
+                yield localized(
+                    f"{who} has 0 for {name}, since one fault stops every check: {why}",
+                    f"{who} 的 {name} 得了 0 分，所有检查都卡在同一个问题上：{why}",
                 )
         yield from (titled(who, note) for note in person.notes)
         if not person.own and not any(map(person.work, person.entries)):

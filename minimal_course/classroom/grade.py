@@ -165,6 +165,15 @@ def _book_with_edits(target: Path, workspace: Workspace, journal: Journal) -> tu
                     f"{path.name} 里有你早先的改动。仍然有效的，请重新填进 grades.csv。",
                 )
             )
+    for table in (target / GRADES, target / GRADEBOOK):
+        twin = table.with_suffix(".xlsx")
+        if table.exists() and twin.exists() and twin.stat().st_mtime > table.stat().st_mtime:
+            news.append(
+                localized(
+                    f"{twin.name} is not read. For its changes to count, save it as CSV over {table.name}.",
+                    f"{twin.name} 不会被读取。要让其中的改动生效，请把它另存为 CSV，覆盖 {table.name}。",
+                )
+            )
     edits = Edits(book, target)
     book.unread = {copy: why for copy, why in book.unread.items() if (target / copy).exists()}
     for file, reasons in edits.unread.items():
@@ -221,6 +230,7 @@ def _write(target: Path, workspace: Workspace, book: Book, journal: Journal, new
                 )
             ) from None
     book.writing = False
+    book.shown = {file: [each for each in kept if not each.is_stale] for file, kept in book.shown.items()}
     book.save(target)
 
 

@@ -36,14 +36,15 @@ def fill_in(book: Book, course: dict[str, Homework]) -> Gradebook:
         for heading in marks.keys() - roster.header:
             roster.possible[heading] = str(book.columns[marks[heading][0]].most)
     labels, nothing = {}, []
+    over = {name for name, column in book.columns.items() if column.is_named and book.is_answered(name)}
     for place, (_, rows) in enumerate(roster.students):
         person = owners.get(place)
-        if place not in waiting and not (person and any(map(person.work, book.columns))):
+        if place not in waiting and not (person and (person.own or any(map(person.work, book.columns)))):
             nothing.append(roster.name(place))
         for row in rows:
             labels[row] = person.label if person else ""
             if person:
-                _fill_row(book, person, roster.records[row], marks, told)
+                _fill_row(book, person, roster.records[row], marks, over, told)
     if any(is_rounded(record[key]) for record in roster.records for key in roster.keys):
         told.append(
             localized(
@@ -117,8 +118,14 @@ def _columns(
 
 
 def _fill_row(
-    book: Book, person: Person, record: dict[str, str], marks: dict[str, tuple[str, float]], told: list[str]
+    book: Book,
+    person: Person,
+    record: dict[str, str],
+    marks: dict[str, tuple[str, float]],
+    over: set[str],
+    told: list[str],
 ) -> None:
+    """A missing answer is a 0 only for homework that is `over`."""
     for heading, own in list(person.roster_cells.items()):
         if record.get(heading, "") in (own.over, own.text):
             record[heading] = own.text
@@ -144,7 +151,7 @@ def _fill_row(
                 )
                 told.append(about(label, homework, stays))
                 continue
-        if mark is None or not (is_own or person.work(homework) or book.columns[homework].is_named):
+        if mark is None or not (is_own or person.work(homework) or homework in over):
             if number(theirs):  # an earlier mark of ours
                 record[heading] = ""
             continue

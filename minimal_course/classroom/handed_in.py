@@ -16,7 +16,9 @@ from minimal_course.classroom.answer_text import (
     quoted_in,
     text_of,
     to_write_in,
+    without_magics,
     words_of,
+    written_in,
 )
 from minimal_course.classroom.archives import CODE, DEEPEST_ZIP, OTHER_ARCHIVES, TABLES, Item, Refused, Walk
 from minimal_course.classroom.manifest import MANIFEST
@@ -46,6 +48,7 @@ class File(NamedTuple):
     owners: tuple[Homework, ...] = ()  # the homework that it answers; several if that cannot be told
     cells: list[str] | None = None  # of a notebook
     words: str = ""  # its other cells
+    size: int = 0  # of one that was not read
 
     def program(self, template: str) -> str:
         return completed(self.text, template) if self.cells is None else program_from(self.cells, template)
@@ -87,7 +90,9 @@ class Sorter:
                 files += [file for item in walk.files([upload.item]) if (file := self._read(item, upload))]
             except Refused as refusal:
                 files = [file for file in files if file.upload is not upload]
-                files.append(File(upload.item.path, upload, "closed", why=str(refusal)))
+                files.append(
+                    File(upload.item.path, upload, "closed", why=str(refusal), size=upload.item.size)
+                )
         words = [File(file.path, file.upload, "text", file.words) for file in files if file.words]
         files += filter(self._quotes_an_answer, words)
         tops = {f.path.parents[3] for f in files if re.search(r"/hw/chapter-\d+/[^/]+/[^/]+$", str(f.path))}
@@ -100,6 +105,12 @@ class Sorter:
             if not (file.kind == "closed" and _unpacks_to(file.path) in unpacked)
             and not (len(file.owners) > 1 and file.text in placed)  # its copy says which homework it is
         ]
+
+    def answers_it_too(self, file: File, homework: Homework) -> bool:
+        """Whether a file that answers other homework has this one's code as well, under names of its own."""
+        others, wanted = [hw for hw in file.owners if hw is not homework], self.to_write[homework.id]
+        is_apart = others and not any(wanted & self._defined[hw.id] for hw in others)
+        return bool(is_apart) and 2 * len(wanted & written_in(file.text)) > len(wanted)
 
     def _quotes_an_answer(self, file: File) -> bool:
         quoted = quoted_in(file.text) - self._quoted.get(file.path.name, set())
@@ -123,9 +134,8 @@ class Sorter:
 
         def unread(kind: Literal["closed", "opaque"], english: str, chinese: str) -> File:
             why = f"{path} {localized(english, chinese)}"
-            return File(
-                path, upload, kind, why=why, owners=self._owners(path, "") if item.ends(*CODE) else ()
-            )
+            owners = self._owners(path, "") if item.ends(*CODE) else ()
+            return File(path, upload, kind, why=why, owners=owners, size=item.size)
 
         if item.is_link:
             return unread(
@@ -172,6 +182,8 @@ class Sorter:
                 return unread(
                     "opaque", "is a damaged notebook. Ask for it again.", "已损坏。请让学生重新提交。"
                 )
+        else:
+            text = without_magics(text)  # Colab leaves them in the .py that it writes
         return File(path, upload, "code", text, owners=self._owners(path, text), cells=cells, words=words)
 
     def _owners(self, path: PurePosixPath, text: str) -> tuple[Homework, ...]:

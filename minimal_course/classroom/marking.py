@@ -272,9 +272,9 @@ class Marker:
         reason = answer.doubt or _lacks_a_module(score, answer.source)
         if any(is_written_on(template, today, answer.source) for template in earlier):
             reason = localized(
-                "It was written on an earlier template, so today's checks may fail it unfairly. "
+                "It seems to be written on an earlier template, so today's checks may fail it unfairly. "
                 "The student can run `update` and hand it in again, or the teacher can give a mark.",
-                "这份答案是在旧模板上写的，按现在的检查评分可能不公平。"
+                "这份答案似乎是在旧模板上写的，按现在的检查评分可能不公平。"
                 "可以请学生运行 `update` 后重新提交，也可以由老师直接给分。",
             )
         if reason and self._blanks:

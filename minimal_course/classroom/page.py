@@ -195,7 +195,7 @@ def _cell(findings: Findings, person: Person, name: str) -> _Html:
     words = [localized("late", "迟交")] if entry and entry.late else []
     if name in person.own:
         points = entry.points if entry and entry.points is not None else "—"
-        words.append(localized(f"yours; checks: {points}", f"手动；自动 {points}"))
+        words.append(localized(f"yours; checks: {points}", f"老师给分；自动评分 {points}"))
     elif not person.work(name):
         words.append(localized("none", "未交"))
     return _tag(

@@ -27,7 +27,7 @@ _CLASS = re.compile(
 )
 # Words for the work, not for a person. One that is missing here can cost a blank, but changes no mark.
 _WORK = re.compile(
-    r"第?[\d一二三四五六七八九十]+[次周章题版]|(?:作业|实验|任务|方案|练习)[一二三四五六七八九十]?|周[一二三四五六日报]"
+    r"第?[\d一二三四五六七八九十]+[次周章题版]|的?(?:作业|实验|任务|方案|练习)[一二三四五六七八九十]?|周[一二三四五六日报]"
     r"|提交|补交|重交|最终版?|最新版?|终稿|初稿|修改[版后]?|[新旧]版本?|副本|备份|附件|答案|源?代码|程序|文档|报告|截图"
     r"|课程|章节|新建|文件夹?|压缩|归档|下载|学生|成绩|名单|说明|要求|评分|标准|参考|题目"
     r"|(?<![a-z])(?:hw|(?:homework|assignment|answer|solution|download|upload|lesson|example|doc|test|file|tool"
@@ -136,6 +136,14 @@ def says_class(text: str) -> bool:
     return bool(_CLASS.search(text.lower())) and not _CHINESE_NAME.fullmatch(person)
 
 
+def class_in(text: str) -> str:
+    """计科2班, of 计科2班第3周作业. "class 2" could be a meeting."""
+    found = re.search(
+        r"[^\W_]{1,20}?班|(?<![a-z])section[ _-]?(\d+|[a-z])(?![a-z])", _WORK.sub(" ", text.lower())
+    )
+    return found[0] if found else ""
+
+
 def says_work(text: str) -> bool:
     """As 补交 and week 3 do, which name neither a person nor a class."""
     return bool(_WORK.search(text.lower())) and not (_person(text) or _numbers(text) or says_class(text))
@@ -162,14 +170,21 @@ def same_person(one: str, other: str) -> bool | None:
     return any(all(word in "".join(b) for word in a) for a, b in ((first, second), (second, first)))
 
 
+def share_a_word(one: str, other: str) -> bool:
+    """As smithbob and Robert Smith do, who may be one."""
+    return any(word in one.lower() for word in re.findall("[a-z]{3,}", other.lower()))
+
+
 def _could_be_from_canvas(name: str) -> bool:
     """Canvas writes the name in lower case. hw_3_2023001_li.zip is somebody's own way of naming."""
     return name == name.lower() and bool(_person(name) or _numbers(name)) and not says_class(name)
 
 
 def _numbers(text: str) -> tuple[str, ...]:
-    found = _NUMBER.findall(unicodedata.normalize("NFKC", text))
-    return tuple(sorted((number for number in found if not _TIME.fullmatch(number)), key=is_date))
+    """The likeliest first: a date comes last, and a number that ends a word, as in 计科230101, before it."""
+    text = unicodedata.normalize("NFKC", text)
+    found = sorted(_NUMBER.finditer(text), key=lambda n: (is_date(n[0]), text[: n.start()][-1:].isalpha()))
+    return tuple(number[0] for number in found if not _TIME.fullmatch(number[0]))
 
 
 def _without(numbers: tuple[str, ...], text: str) -> str:

@@ -67,6 +67,9 @@ def feedback(findings: Findings, person: Person) -> str:
     for homework, column in book.columns.items():
         entry, own = person.entries.get(homework), person.own.get(homework)
         lines += ["", findings.heading(homework)]
+        if own and not (entry and entry.state == "graded"):  # the reason for a blank is settled
+            lines.append(_own_mark(own.text))
+            continue
         lines.append(entry.note if entry else localized("Nothing was handed in.", "没有提交。"))
         if entry and (when := handed_in(entry)):
             lines.append(when)
@@ -79,11 +82,12 @@ def feedback(findings: Findings, person: Person) -> str:
         else:
             lines.append(localized(f"Score: {points}/{most}", f"得分：{points}/{most}"))
         if own:
-            given = own.text
-            lines.append(
-                localized(f"Your teacher's mark, which counts: {given}", f"老师给的分数（以此为准）：{given}")
-            )
+            lines.append(_own_mark(own.text))
     return visible("\n".join(lines)) + "\n"
+
+
+def _own_mark(given: str) -> str:
+    return localized(f"Your teacher's mark, which counts: {given}", f"老师给的分数（以此为准）：{given}")
 
 
 def summary(findings: Findings) -> str:

@@ -104,7 +104,7 @@ class Roster:
             title = name or _key("".join(who.ids))
             if _POSSIBLE.fullmatch(title):
                 self.possible = record
-            elif title and not _NOBODY.fullmatch(title) and not _is_header(record, self.keys):
+            elif title and not _NOBODY.fullmatch(title) and not _is_print(record, self.keys):
                 is_seat = all(re.fullmatch(r"\d{1,3}", each) for each in who.ids)  # each class has an 02
                 key = (*who.ids, name, who.group * is_seat) if who.ids else row
                 if key not in rows:
@@ -140,6 +140,11 @@ class Roster:
         if match.place is None and not match.maybe and not who.ids:  # a folder named after a login
             return self._directory.find(Who(who.labels))
         return match
+
+    def has_namesakes(self, who: Who) -> bool:
+        """Whether it could be two students, whom no class's folder would keep apart."""
+        groups = [self.students[place][0].group for place in self.find(who).maybe]
+        return len(groups) > 1 and (not who.group or (len(set(groups)) == 1 and all(groups)))
 
     def match(self, book: Book) -> tuple[dict[int, Person], list[tuple[Person, Sequence[int]]], list[str]]:
         """Who in the book each of `students` is; the rest, with who they may be; and sentences on both.
@@ -194,9 +199,10 @@ def _is_school_number(text: str) -> int:
     return len(text) if text.isdecimal() else 0
 
 
-def _is_header(record: dict[str, str], keys: list[str]) -> bool:
-    """A list of several classes repeats it."""
-    return all(record[key].strip() == key for key in keys)
+def _is_print(record: dict[str, str], keys: list[str]) -> bool:
+    """The header, which a list of several classes repeats, or a line such as "Signed:" below."""
+    is_header = all(record[key].strip() == key for key in keys)
+    return is_header or any(record[key].strip().endswith((":", "：")) for key in keys)
 
 
 def _can_be_one(people: list[Person], proven: list[Person]) -> bool:

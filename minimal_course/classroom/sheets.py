@@ -151,7 +151,7 @@ def is_rounded(cell: str) -> bool:
 
 def in_ascii(cell: str) -> str:
     """An encoding that lacks a character saves a question mark."""
-    return loosely(cell).encode("ascii", "replace").decode()
+    return loosely(cell.encode("ascii", "replace").decode())
 
 
 def is_unchanged(old: str, new: str) -> bool:

@@ -9,7 +9,15 @@ from typing import NamedTuple
 from minimal_agents._internal.settings import localized
 from minimal_course.classroom.archives import Item
 from minimal_course.classroom.manifest import MANIFEST, Manifest
-from minimal_course.classroom.platforms import Name, is_date, same_id, same_person, says_class, stem_of
+from minimal_course.classroom.platforms import (
+    Name,
+    is_date,
+    same_id,
+    same_person,
+    says_class,
+    share_a_word,
+    stem_of,
+)
 
 
 class Upload(NamedTuple):
@@ -141,7 +149,7 @@ def _agrees(name: Name, signed: Manifest) -> bool | None:
     if not name.platform and re.match(rf"(submission-)?{re.escape(signed.id)}(?![^\W_])", name.label):
         return True
     same = same_person(name.person, signed.name)
-    return same if same or is_sure else None
+    return same if same or (is_sure and not share_a_word(name.person, signed.name)) else None
 
 
 def _student(uploads: list[Upload]) -> Student:

@@ -1,5 +1,6 @@
 """Which of a student's files answers each homework. Where two could, it does not choose."""
 
+import hashlib
 import sys
 from collections import Counter
 from pathlib import Path, PurePosixPath
@@ -7,7 +8,14 @@ from typing import NamedTuple
 
 from minimal_agents._internal.settings import localized
 from minimal_agents.course.homework import Homework
-from minimal_course.classroom.answer_text import defined_in, imported_by, program_from, quoted_in, written_in
+from minimal_course.classroom.answer_text import (
+    defined_in,
+    disturbed,
+    imported_by,
+    program_from,
+    quoted_in,
+    written_in,
+)
 from minimal_course.classroom.downloads import one_student
 from minimal_course.classroom.handed_in import File, Sorter, is_in_place
 from minimal_course.classroom.platforms import name_in, name_of
@@ -26,6 +34,8 @@ class Answer(NamedTuple):
     undecided: bool = False
     absent: bool = False  # nothing was handed in for it, or only the untouched template
     doubt: str = ""  # why points that it loses may not be the student's fault
+    among: str = ""  # a digest of all that the student handed in, the same in any download
+    is_beside: bool = False  # undecided only for a report or the like, beside the code of other homework
 
 
 class Finder:
@@ -42,10 +52,11 @@ class Finder:
         if isinstance(student, list):
             student = one_student("", student)
         files = [] if student.doubt else self._sorter.files_of(student)
+        among = _digest_of(student, files)
         if doubt := student.doubt or self._if_several_people(student, files):
-            return [Answer(homework, doubt, undecided=True) for homework in self._due], []
-        answers = [self._answer(homework, student, files) for homework in self._due]
-        unread = [file.why for file in files if file.why]
+            return [Answer(homework, doubt, undecided=True, among=among) for homework in self._due], []
+        answers = [self._answer(homework, student, files)._replace(among=among) for homework in self._due]
+        unread = [] if all(answer.source for answer in answers) else [file.why for file in files if file.why]
         notes = [why for why in unread if not any(why in answer.note for answer in answers)][:5]
         parts = [part for part, own in self._by_part(student, files).items() if any(f.owners for f in own)]
         if len(parts) > 1:
@@ -104,6 +115,8 @@ class Finder:
 
     def _answer(self, homework: Homework, student: Student, files: list[File]) -> Answer:
         edited = self._edited(homework, files)
+        shared = [] if any(len(file.owners) == 1 for file in edited) else self._shared(homework, files)
+        edited = shared or edited
         latest = [file for file in edited if not any(is_later(other.upload, file.upload) for other in edited)]
         sure = [file for file in latest if len(file.owners) == 1]
         if latest and (
@@ -111,8 +124,10 @@ class Finder:
         ):
             paths = listed(file.path for file in latest if len(file.owners) > 1)
             note = localized(
-                f"{paths} could answer more than one homework. Put it in hw/{homework.id}/.",
-                f"看不出 {paths} 是哪份作业的答案。请把它放进 hw/{homework.id}/。",
+                f"{paths} could answer more than one homework. "
+                f"If it is this one's, move it into a folder named {homework.folder.name}, where it lies.",
+                f"看不出 {paths} 是哪份作业的答案。"
+                f"如果是这一份的，请就地新建一个 {homework.folder.name} 文件夹，把它放进去。",
             )
             return Answer(homework, note, undecided=True)
         if len(self._versions(homework, sure)) > 1:
@@ -129,7 +144,9 @@ class Finder:
                         " The template supplied the lines that it left out.",
                         "其中缺少的给定代码已用模板补上。",
                     )
-                doubt = self._if_spread_out(homework, chosen, files)
+                doubt = self._if_spread_out(homework, chosen, files) or self._if_mixed(
+                    homework, chosen, program, bool(shared)
+                )
                 return Answer(homework, note, program.encode("utf-8", "replace"), doubt=doubt)
             note = localized(
                 f"{chosen.path} is an answer, but there may be a newer one. {reasons} If not, remove it.",
@@ -143,8 +160,28 @@ class Finder:
                 f"{file.path} is the template, unchanged.", f"{file.path} 还是模板，没有改动过。"
             )
         if reasons := reasons or student.elsewhere:
-            return Answer(homework, note + " " + reasons, undecided=True)
+            is_report = all(file.kind == "opaque" and not file.owners for file in rivals)
+            is_beside = is_report and not student.elsewhere and any(file.owners for file in files)
+            return Answer(homework, f"{note} {reasons}", undecided=True, is_beside=is_beside)
         return Answer(homework, note, absent=True)
+
+    def _shared(self, homework: Homework, files: list[File]) -> list[File]:
+        """The files that hold its answer among others, as a notebook for the whole week does."""
+        found = (file for file in files if self._sorter.answers_it_too(file, homework))
+        return [file._replace(owners=(homework,)) for file in found]
+
+    def _if_mixed(self, homework: Homework, chosen: File, program: str, is_shared: bool) -> str:
+        if is_shared:
+            return localized(
+                f"{chosen.path} answers several homework, whose code may clash. Give each a file of its own.",
+                f"{chosen.path} 里有好几份作业的答案，代码可能互相干扰。请把每份作业单独存成一个文件。",
+            )
+        template = self._sorter.templates[homework.id]
+        names = "" if chosen.cells is None else listed(disturbed(program, template))
+        return names and localized(
+            f"A later cell of {chosen.path} changes {names}. If it was only a trial, delete that cell.",
+            f"{chosen.path} 后面的单元格又改动了 {names}。如果只是随手试验，请删掉那个单元格。",
+        )
 
     def _if_spread_out(self, homework: Homework, chosen: File, files: list[File]) -> str:
         """Only one file is run, but it may import another, or leave a function to it."""
@@ -185,6 +222,12 @@ class Finder:
             return not any(other.owners for other in with_it)
         is_beside = file.path.parent.name.lower() == homework.folder.name.lower()
         return bool(file.text.strip()) and (is_beside or not any(homework in f.owners for f in with_it))
+
+
+def _digest_of(student: Student, files: list[File]) -> str:
+    known = [(file.path.name, file.size, file.text) for file in files]
+    known += [(upload.item.path.name, upload.item.size, "") for upload in student.uploads if not files]
+    return hashlib.sha256(ascii(sorted(known)).encode()).hexdigest()
 
 
 def _may_be_classmates(parts: dict[PurePosixPath, list[File]]) -> bool:

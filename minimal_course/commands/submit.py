@@ -48,12 +48,12 @@ def submit_command(student: str, name: str, names: list[str], out: str | None) -
     asked = workspace.select_all(names) if names else workspace.homework
     started = [hw for hw in asked if hw.template.is_file() and not workspace.is_untouched(hw)]
     if not started:
-        which = " ".join(names) or localized("any homework", "所有作业")
+        which = " ".join(hw.number for hw in asked) if names else localized("any homework", "任何作业")
         raise CourseError(
             localized(
                 f"There is nothing to hand in: you have not edited {which}. "
                 f"Did you save your work? To see which file to edit: {command('status')}",
-                f"没有可交的内容。还没有改动过：{which}。"
+                f"没有可交的内容。你还没有改动过 {which}。"
                 f"是不是忘了保存？查看该编辑哪个文件：{command('status')}",
             )
         )

@@ -78,9 +78,25 @@ def _is_import(line: str) -> bool:
 
 
 def is_written_on(old: str, new: str, source: bytes) -> bool:
-    """Whether, wherever the two templates' code differs, the answer has the old one's."""
+    """Whether the answer lacks a change to the template's code, in any layout, or has all of the old text."""
     work = text_of(source)
+    with suppress(SyntaxError, ValueError, RecursionError):
+        if is_behind(*map(_bare_code, (old, new, work))):
+            return True
     return is_behind(old, new, work) and not is_behind(new, old, work)
+
+
+def _bare_code(text: str) -> str:
+    """As Python would write it, without the docstrings and a function's types, which students often drop."""
+    tree = ast.parse(text)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.arg):
+            node.annotation = None
+        if isinstance(node, Function):
+            node.returns = None
+        if isinstance(node, Function | ast.ClassDef | ast.Module) and ast.get_docstring(node) is not None:
+            del node.body[0]
+    return "\n".join(line for lines in _parts(tree).values() for line in lines)
 
 
 def lags(old: str | None, new: str, source: bytes) -> bool:

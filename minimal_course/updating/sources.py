@@ -9,7 +9,7 @@ from pathlib import Path
 
 from minimal_agents._internal.settings import localized
 from minimal_agents.course.homework import CourseError
-from minimal_course.classroom.archives import member_name, readable
+from minimal_course.classroom.archives import named_members, readable
 from minimal_course.contents import COPIES, PACKAGES, SET_UP
 from minimal_course.handout.copies import without_solutions
 from minimal_course.handout.parts import Files
@@ -93,7 +93,7 @@ def _read_zip(source: Path) -> Files:
 
 
 def _unpack(archive: zipfile.ZipFile, source: Path) -> Files:
-    members = {member_name(member).removeprefix("./"): member for member in archive.infolist()}
+    members = {name.removeprefix("./"): member for member, name in named_members(archive)}
     for name in members:
         if re.search(r"^/|(^|/)([a-zA-Z]:|\.\.(/|$))", name):
             raise CourseError(

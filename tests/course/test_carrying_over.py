@@ -4,7 +4,7 @@ import pytest
 from support import COURSE
 
 from minimal_course.updating.merging import is_behind, merge
-from minimal_course.updating.outdated import outdated
+from minimal_course.updating.outdated import is_written_on, outdated
 from minimal_course.workspace import template_from, without_markers
 
 OLD = """import json
@@ -137,3 +137,19 @@ def test_a_students_own_touches_are_not_taken_for_an_older_template(tmp_path):
 def test_no_bundled_solution_is_taken_for_outdated():
     for solution in map(COURSE.solution, COURSE.homework):
         assert outdated(template_from(solution), without_markers(solution).encode()) is None, solution
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        lambda code: code,
+        lambda code: code.replace('"', "'").replace(": ", ":").replace("{", "{\n    "),
+        lambda code: code.replace(" -> int", "").replace('    """Its price."""\n', ""),
+    ],
+)
+def test_an_earlier_template_is_known_in_any_layout(style):
+    old = 'PRICES = {"tea": 1}\ndef cost(name) -> int:\n    """Its price."""\n    todo(1)\n'
+    for new in (old.replace("1}", '1, "juice": 5}'), old.replace("(name)", "(name, n=1)")):
+        for template, is_old in ((old, True), (new, False)):
+            answer = style(template.replace("todo(1)", "return PRICES[name]"))
+            assert is_written_on(old, new, answer.encode()) == is_old

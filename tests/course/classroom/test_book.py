@@ -58,6 +58,44 @@ def test_a_replaced_answer_does_not_win_again(term):
     assert term.marks == {"li": ["2", "2"]}
 
 
+def test_a_blank_that_was_settled_does_not_come_back(term):
+    week = {"2023001-张三.pdf": "%PDF", f"2023002-李四/{PLACE}": HALF}
+    term.grade("w1", week)
+    term.grade("mail", {f"2023001-张三/{PLACE}": RIGHT})
+    assert "the mark stays 3" in term.grade("w1 (1)", week)
+    assert term.marks["2023001-张三"] == ["3", "3"]
+    assert "was 3, now blank" in term.grade("w1", {"2023001-张三.pdf": "%PDF, and more"})
+
+
+@pytest.mark.parametrize("late", [{f"li/{SECOND}": HALF, f"wu/{PLACE}": HALF}, {f"wu/{SECOND}": HALF}])
+def test_a_report_on_other_homework_leaves_an_earlier_mark(term, late):
+    term.grade("w1", {f"li/{PLACE}": RIGHT})
+    term.grade("w2", {"li/report.docx": "x", **late}, due="9")
+    assert term.marks["li"][0] == "3"
+
+
+@pytest.mark.parametrize("order", ["ab", "ba"])
+def test_an_answer_just_begun_does_not_replace_the_finished_one(term, order):
+    answers = {"a": RIGHT, "b": HALF + "def more():\n    todo(2)\n"}
+    for each in order:
+        term.grade(each, {moodle("Ann Lee", ord(each), PLACE): answers[each]})
+    assert term.marks == {"Ann Lee": ["3", "3"]}
+
+
+def test_forgetting_the_homework_once_adds_no_column(term):
+    term.grade("w1", {f"li/{PLACE}": HALF})
+    term.grade("again", {f"li/{PLACE}": RIGHT}, due="")
+    assert term.table() == [["student", ONE, "total"], ["li", "3", "3"]]
+
+
+def test_a_zero_from_one_fault_is_pointed_out(term, monkeypatch):
+    problems = dict.fromkeys(["test_greets", "test_parts"], "Your code called input().\nline 9")
+    monkeypatch.setattr(QuickGrader, "grade_source", lambda self, hw, source, seed: Score(hw, seed, problems))
+    assert "one fault stops every check: Your code called input().\n" in term.grade(
+        "w1", {f"li/{PLACE}": RIGHT}
+    )
+
+
 def test_a_later_attempt_may_go_back_to_the_first_answer(term):
     for attempt, mark in zip((1, 2, 1, 3, 1, 2), "233222", strict=True):
         out = term.grade(f"w{attempt}", {f"doejan_101_{attempt}_hw/{PLACE}": RIGHT if attempt == 2 else HALF})
@@ -103,6 +141,13 @@ def test_namesakes_stay_apart_and_it_says_so(term, first, second):
     for _ in range(2):
         assert "may be the same student as" in term.grade("w2", {second: HALF}, due="9.2")
         assert sorted(term.marks.values()) == [["", "2", ""], *[["3", "", ""]] * len(first)]
+
+
+def test_each_class_may_have_a_download_of_its_own(term):
+    term.grade("计科1班第1周", {f"王伟/{PLACE}": RIGHT})
+    term.grade("计科2班第1周", {f"王伟/{PLACE}": HALF})
+    term.grade("第2周作业-计科2班", {f"王伟/{SECOND}": WRONG}, due="9.2")
+    assert term.marks == {"王伟": ["3", "", ""], "王伟 (2)": ["2", "1", "3"]}
 
 
 def test_numbered_folders_are_not_one_name(term):

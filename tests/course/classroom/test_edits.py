@@ -1,17 +1,19 @@
 """What a teacher types into grades.csv, and then saves from a spreadsheet."""
 
+import os
 from pathlib import Path
 
 import pytest
 from submissions import HALF, PLACE, RIGHT
-from term import ONE, SECOND, WRONG
+from term import ONE, SECOND, TWO, WRONG
 
 
 @pytest.mark.parametrize(
     ("encoding", "delimiter"), [("utf-8-sig", ","), ("gbk", ","), ("utf-16", "\t"), ("cp1252", ";")]
 )
 @pytest.mark.parametrize(
-    "names", [("张三", "李小四"), ("0042", "0043"), ("042", "0042"), ("202301010001", "202301010002")]
+    "names",
+    [("张三", "李小四"), ("0042", "0043"), ("042", "0042"), ("лΰ", "li"), ("202301010001", "202301010002")],
 )
 def test_a_mark_and_a_comment_outlast_a_regrade(term, encoding, delimiter, names):
     one, other = names
@@ -51,8 +53,33 @@ def test_a_table_left_open_since_last_week_does_not_bring_old_marks_back(term):
     term.grade("w2", {f"li/{PLACE}": RIGHT, f"li/{SECOND}": RIGHT}, due="9")
     Path("out/grades.csv").write_bytes(in_excel)
     term.type_in({("wu", ONE): "1"})
-    assert "open since an earlier run" in term.grade("w2", due="9")
+    assert "the marks of an earlier run" in term.grade("w2", due="9")
     assert term.marks == {"li": ["3", "3", "6"], "wu": ["1", "", ""]}
+
+
+def test_a_newcomers_whole_row_can_be_changed(term):
+    term.grade("w1", {f"li/{PLACE}": RIGHT, f"li/{SECOND}": RIGHT}, due="9")
+    term.grade("late", {f"wu/{SECOND}": RIGHT}, due="9")
+    term.type_in({("wu", ONE): "1", ("wu", TWO): "2", ("wu", "total"): "3.5"})
+    term.grade("late", due="9")
+    assert term.marks == {"li": ["3", "3", "6"], "wu": ["1", "2", "3"]}
+
+
+def test_old_marks_count_when_they_are_typed_once_more(term):
+    Path("list.csv").write_text("Name\nli\n")
+    term.grade("w1", {f"li/{PLACE}": HALF, f"li/{SECOND}": HALF}, "--roster", "list.csv", due="9")
+    term.grade("w1", {f"li/{PLACE}": RIGHT, f"li/{SECOND}": RIGHT}, due="9")
+    for marks in (["3", "3", "6"], ["2", "2", "4"]):
+        term.type_in({("li", ONE): "2", ("li", TWO): "2"}, "gradebook.csv")
+        assert "type them once more" in term.grade("w1", due="9")  # until the kept copy is deleted
+        assert term.marks == {"li": marks}
+
+
+def test_a_table_saved_as_xlsx_is_pointed_out(term):
+    term.grade("w1", {f"li/{PLACE}": HALF})
+    os.utime("out/grades.csv", (0, 0))
+    Path("out/grades.xlsx").touch()
+    assert "save it as CSV over grades.csv" in term.grade("w1")
 
 
 def test_a_table_that_excel_has_locked_is_written_by_the_next_run(term, cli, monkeypatch):

@@ -8,7 +8,7 @@ from submissions import HALF, NAME, PLACE, RIGHT, LegacyName, notebook, zipped
 from support import COURSE
 
 from minimal_course.classroom import archives as files
-from minimal_course.classroom.answer_text import completed, program_from, text_of
+from minimal_course.classroom.answer_text import completed, disturbed, program_from, text_of
 from minimal_course.classroom.downloads import open_download
 from minimal_course.classroom.submissions import Finder
 from minimal_course.workspace import without_markers
@@ -168,6 +168,47 @@ def test_each_real_answer_is_known_by_its_content_in_any_form(tmp_path):
         kept = ast.parse(program_from([text], COURSE.fresh_template(answer.homework))).body
         lost = {ast.unparse(node) for node in ast.parse(text).body[1:]} - set(map(ast.unparse, kept))
         assert all(line.startswith(("import ", "from ", "if __name__")) for line in lost), lost
+
+
+def test_one_file_may_answer_a_whole_week(tmp_path):
+    week = COURSE.select("1")
+    texts = [without_markers(COURSE.solution(homework)) for homework in week]
+    for name, data in [("week.ipynb", notebook(*texts)), (week[0].template.name, "\n".join(texts))]:
+        (tmp_path / name).write_text(data, "utf-8")
+        answers = Finder(COURSE, [*week, *COURSE.select("2.2")]).answers([tmp_path / name])[0]
+        assert [bool(answer.source) for answer in answers] == [True, True, False]
+        assert "may clash" in answers[1].doubt
+
+
+@pytest.mark.parametrize(
+    ("cell", "names"),
+    [
+        ("PRICES['milk'] = 2", ["PRICES"]),
+        ("PRICES = {}", ["PRICES"]),
+        ("def cost():\n    todo(1)", ["cost"]),
+        ("def cost():\n    return 2", []),
+        ("PRICES = {'tea': 1}\nprint(PRICES)", []),
+    ],
+)
+def test_a_cell_that_tries_something_out_casts_doubt(cell, names):
+    template = 'PRICES = {"tea": 1}\ndef cost():\n    todo(1)\n'
+    program = program_from([template, "def cost():\n    return 1", cell], template)
+    assert disturbed(program, template) == names
+
+
+def test_colabs_commands_are_no_syntax_error(find):
+    assert find({f"a/{NAME}": f"!pip install rich\n{RIGHT}"}).source == f"pass\n{RIGHT}".encode()
+
+
+def test_a_zips_names_are_read_together(find):
+    answer = find(
+        {
+            "2023001-谢伟.zip": zipped(
+                {"谢伟/报告.txt": "", "第三周的作业.txt": "", f"谢伟/{NAME}": RIGHT}, LegacyName
+            )
+        }
+    )
+    assert ".zip/谢伟/" in answer.note
 
 
 def test_a_students_own_folder_named_solutions_is_graded(find):

@@ -294,3 +294,33 @@ def test_one_students_id_with_anothers_name_is_neithers_mark(term):
     out = fill(term, "学号,姓名\n2023003,李四\n2023004,王五\n", {f"2023003-王五/{PLACE}": RIGHT})
     assert [row[2] for row in term.table("gradebook.csv")[1:]] == ["", ""]
     assert "there is no telling" in out
+
+
+def test_a_bare_name_that_two_bear_is_asked_about_each_week(term):
+    fill(term, "学号,姓名\n001,王伟\n002,王伟\n,日期：\n", {f"王伟/{PLACE}": RIGHT})
+    term.type_in({("王伟", "same as"): "001"})
+    for _ in range(2):
+        assert "日期" not in term.grade("late", {f"王伟/{PLACE}": HALF})
+        assert [row[2] for row in term.table("gradebook.csv")[1:]] == ["3", "", ""]
+    term.type_in({("王伟 (2)", "same as"): "002"})
+    for download in ("late", "w1"):
+        term.grade(download)
+        assert [row[2] for row in term.table("gradebook.csv")[1:]] == ["3", "2", ""]
+
+
+@pytest.mark.parametrize(
+    ("student", "upload"),
+    [
+        ("02023003,王伟", {f"计科230101-02023003-王伟/{PLACE}": RIGHT}),
+        ("02023003,赵六", {f"赵六的作业/{PLACE}": RIGHT}),
+        ('02023003,"Smith, Bob"', {"smithbob_7_1_a.zip": signed("02023003", name="Robert Smith")}),
+    ],
+)
+def test_other_words_in_a_name_do_not_lose_the_student(term, student, upload):
+    fill(term, f"学号,姓名\n{student}\n02023101,王伟\n", upload)
+    assert [row[2] for row in term.table("gradebook.csv")[1:]] == ["3", ""]
+
+
+def test_no_zero_is_uploaded_for_homework_that_nobody_has_answered(term):
+    assert f"Nobody has answered {TWO}" in fill(term, CHINESE, WORK, due="9")
+    assert [row[-2:] for row in term.table("gradebook.csv")[-3:]] == [["2", ""], ["3", ""], ["", ""]]
