@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ from minimal_agents._internal.settings import localized
 from minimal_agents.course.homework import CourseError
 from minimal_course.contents import SOLUTIONS
 from minimal_course.handout.copies import Copy, is_within
+from minimal_course.handout.hiding import SETTINGS
 from minimal_course.handout.parts import Files
 from minimal_course.handout.strays import Answers, has_markers, is_leftover, text_of
 from minimal_course.workspace import Workspace, read_state, write_state
@@ -37,6 +39,7 @@ class Folder:
                     self._untouched.add(name)
                 else:
                     self._others[name] = text_of(name, data)
+        self.held_secrets = any(map(self._held_more, self._untouched & copy.secret))
 
     def _walk(self) -> Iterator[Path]:
         for folder, inner, names in os.walk(self._root):
@@ -44,10 +47,15 @@ class Folder:
             inner[:] = [name for name in inner if name not in (".venv", ".git", *_CACHES)]
             yield from (Path(folder, name) for name in names)
 
-    @property
-    def held_secrets(self) -> bool:
-        """Whether the earlier copy may have had what this one keeps back."""
-        return bool(self._untouched & self._copy.secret)
+    def _held_more(self, name: str) -> bool:
+        """Whether the earlier copy's file has what is now kept back, and is not merely mended since."""
+        if name not in self._copy.files:
+            return True
+        text = text_of(name, (self._root / name).read_bytes())
+        if name.endswith(SETTINGS):
+            before, now = (tomllib.loads(each) for each in (text, text_of(name, self._copy.files[name])))
+            return len(before.get("hints", [])) > len(now.get("hints", []))
+        return any(code.found_in(name, text) for code in self._copy.hidden)
 
     def unfit(self) -> list[str]:
         """The files that init may not touch, and that are not for students' eyes."""

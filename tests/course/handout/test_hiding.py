@@ -154,6 +154,19 @@ def test_writing_again_leaves_nothing_of_a_check_since_hidden(hide, put, handout
     assert "kept back the hidden checks test_rare" in said and "history of any git" in said
 
 
+def test_a_mend_is_not_taken_for_a_leak_but_fewer_hints_are(hide, handout):
+    hide(rare())
+    handout("--no-solutions", "--hints", "2")
+    hide(
+        rare(),
+        key='hidden = true }, { name = "test_more", todo = 1, points = 1, title.en = "more"',
+        below="\ndef test_more():\n    assert 1\n",
+    )
+    said, files = handout("--no-solutions")
+    assert b"test_more" in files[FOLDER + "test_greet.py"] and "history of any git" not in said
+    assert "history of any git" in handout("--no-solutions", "--hints", "1")[0]
+
+
 @pytest.mark.parametrize("name", [FOLDER + "test_greet.py", "mine.txt"])
 def test_old_code_that_somebody_edited_stops_the_writing(hide, handout, name):
     hide(rare(), key="hidden = false")
