@@ -1,6 +1,7 @@
 """What `grade` writes from the book: the table of marks, each student's feedback, and the summary."""
 
 import re
+import sys
 import textwrap
 from collections import Counter
 from collections.abc import Iterable
@@ -49,8 +50,11 @@ def feedback_names(students: Iterable[str]) -> dict[str, str]:
     """A file name for each that is legal on any system, and differs from the rest in more than case."""
     names: dict[str, str] = {}
     taken: Counter[str] = Counter()
+    encoding = sys.getfilesystemencoding()
     for student in students:
-        name = re.sub(r'[\x00-\x1f<>:"/\\|?*~]', "_", student)[:60]
+        spelt = student.encode(encoding, "replace").decode(encoding)
+        name = re.sub(r'[\x00-\x1f<>:"/\\|?*~]', "_", spelt)[:60]
+        name = re.sub(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?![^.])", r"\1_", name)  # Windows' devices
         taken[name.casefold()] += 1
         names[student] = name + (f"~{taken[name.casefold()]}" if taken[name.casefold()] > 1 else "") + ".txt"
     return names
