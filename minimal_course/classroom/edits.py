@@ -110,8 +110,6 @@ class Edits:
             older = (_compare(version, header, records) for version in versions[-2::-1])
             found = min([latest, *(old for old in older if _may_be(old, latest, header))], key=_distance)
         is_stale = found is not latest and not self._book.writing
-        if is_stale and latest.distance - found.distance < 2:  # one mark typed back to what it once was
-            found, is_stale = latest, False
         if is_stale:
             self._saved_from_older(file, latest)
         read = replace(self._take(file, header, records, found), is_stale=is_stale or found.base.is_stale)

@@ -48,6 +48,8 @@ def enter(
         column.is_named |= named
         if is_due:
             column.most = homework.max_score
+        if index in answered and not book.is_answered(homework.id):
+            _forget_zeros(book, homework.id)
         checks = digest_of_checks(homework)
         for label, theirs in rows.items():
             person, new = book.people[label], None
@@ -64,6 +66,13 @@ def enter(
             if word := is_due and _put(person, homework.id, new, is_for_it and not is_beside, checks):
                 told.append(about(label, homework.id, word))
     return told
+
+
+def _forget_zeros(book: Book, homework: str) -> None:
+    """Nobody had answered it, so they came from a download of other homework."""
+    for person in book.people.values():
+        if homework in person.entries and person.entries[homework].state == "absent":
+            del person.entries[homework]
 
 
 def _answers(result: Result, index: int) -> bool:

@@ -8,7 +8,7 @@ from minimal_agents._internal.settings import localized
 from minimal_agents.course.homework import Homework
 from minimal_course.classroom.book import Book, Person, Shown, about
 from minimal_course.classroom.roster import Roster
-from minimal_course.classroom.sheets import csv_bytes, is_rounded, number, tidy
+from minimal_course.classroom.sheets import csv_bytes, is_rounded, is_unchanged, number, tidy
 
 # Blackboard's words for a cell that awaits a mark. An earlier attempt's may follow in brackets.
 _AWAITED = re.compile(
@@ -156,7 +156,7 @@ def _fill_row(
                 record[heading] = ""
             continue
         text = record[heading] = mark if isinstance(mark, str) else str(tidy(round(mark * scale, 2)))
-        if is_theirs and not is_own:
+        if is_theirs and not is_unchanged(text, theirs):
             replaced = localized(
                 f"the roster had {theirs}, and gradebook.csv has {text}. To keep {theirs}, type it there.",
                 f"名单里原来是 {theirs}，gradebook.csv 里现在是 {text}。如果要保留 {theirs}，请直接改回去。",

@@ -67,6 +67,7 @@ def site_command(out: str, source: str | None = None, hints: int | None = None) 
         for language, folder in built.items():
             shutil.rmtree(target / language, ignore_errors=True)
             shutil.copytree(folder, target / language)
+    workspace.remember_templates()
     write_whole(target / "index.html", _FRONT_DOOR.encode())
     (target / HANDOUT).unlink(missing_ok=True)
     if not source:

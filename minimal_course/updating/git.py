@@ -128,10 +128,19 @@ class Clone:
         blobs = {
             name: each.blob for name, each in self.entries(commit).items() if each.mode.startswith("100")
         }
-        stream = io.BytesIO(
-            self.run("cat-file", "--batch", given="".join(f"{b}\n" for b in blobs.values()).encode())
-        )
-        return {name: stream.read(int(stream.readline().split()[2]) + 1)[:-1] for name in blobs}
+        return dict(zip(blobs, self._read(list(blobs.values())), strict=True))
+
+    def versions(self, name: str) -> list[bytes]:
+        """Each content that a file has been committed with."""
+        if not (self.exists and shutil.which("git")):
+            return []
+        changes = self.ask("log", "--format=", "--raw", "--no-abbrev", "--diff-filter=AM", "--", name)
+        blobs = [row.split()[3] for row in changes.splitlines() if row.startswith(":")]
+        return self._read(blobs) if blobs else []
+
+    def _read(self, blobs: list[str]) -> list[bytes]:
+        stream = io.BytesIO(self.run("cat-file", "--batch", given="".join(f"{b}\n" for b in blobs).encode()))
+        return [stream.read(int(stream.readline().split()[2]) + 1)[:-1] for _ in blobs]
 
     def staged(self) -> Files:
         """What was added with `git add`, and edited again since: the index alone has it."""

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from term import ONE, SECOND, TWO, WRONG, QuickGrader
 
 from minimal_course.classroom.reports import feedback_names
 from minimal_course.score import Score
+from minimal_course.workspace import without_markers
 
 
 def test_weeks_add_up_and_regrading_one_student_leaves_the_rest(term):
@@ -254,3 +256,25 @@ def test_every_student_gets_a_feedback_file_that_the_system_can_name(monkeypatch
     monkeypatch.setattr("sys.getfilesystemencoding", lambda: "gbk")
     names = feedback_names(["张三", "김민", "이수", "Con", "Connor", "a/b"])
     assert list(names.values()) == ["张三.txt", "__.txt", "__~2.txt", "Con_.txt", "Connor.txt", "a_b.txt"]
+
+
+def test_a_mistyped_homework_leaves_no_zeros_behind(term):
+    term.grade("w1", {f"li/{PLACE}": RIGHT, f"wu/{PLACE}": RIGHT}, due="9.2")
+    term.grade("w1")
+    term.grade("w2", {f"li/{SECOND}": RIGHT}, due="9.2")
+    assert term.marks == {"li": ["3", "3", "6"], "wu": ["3", "", ""]}
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_a_clone_knows_an_earlier_template_from_its_history(term, course, homework):
+    solution, answers = course.solution(homework), {}
+    text = solution.read_text("utf-8").replace('"bye"', "WORD")
+    for student, word in ("old", "ciao"), ("new", "bye"):
+        solution.write_text(f'{text}WORD = "{word}"\n', "utf-8")
+        answers[f"{student}/{PLACE}"] = without_markers(solution)
+        for words in ["init"], ["add", "solutions"], ["commit", "-m", word]:
+            named = ["-c", "user.name=teacher", "-c", "user.email=teacher@example.com"]
+            subprocess.run(["git", *named, *words], check=True, capture_output=True)
+    answers[f"own/{PLACE}"] = answers[f"new/{PLACE}"].replace("bye", "adios")
+    assert "earlier template" in term.grade("w1", answers)
+    assert term.marks == {"new": ["3", "3"], "old": ["", ""], "own": ["2", "2"]}

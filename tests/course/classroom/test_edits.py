@@ -75,6 +75,17 @@ def test_old_marks_count_when_they_are_typed_once_more(term):
         assert term.marks == {"li": marks}
 
 
+def test_a_gradebook_left_open_does_not_undo_one_late_mark(term):
+    Path("list.csv").write_text("Name\nli\nwu\n")
+    term.grade("w1", {f"li/{PLACE}": HALF, f"wu/{PLACE}": HALF}, "--roster", "list.csv")
+    in_excel = Path("out/gradebook.csv").read_bytes()
+    term.grade("late", {f"li/{PLACE}": RIGHT})
+    Path("out/gradebook.csv").write_bytes(in_excel)
+    term.type_in({("wu", ONE): "1"}, "gradebook.csv")
+    assert "the marks of an earlier run" in term.grade("late")
+    assert term.marks == {"li": ["3", "3"], "wu": ["1", "1"]}
+
+
 def test_a_table_saved_as_xlsx_is_pointed_out(term):
     term.grade("w1", {f"li/{PLACE}": HALF})
     os.utime("out/grades.csv", (0, 0))

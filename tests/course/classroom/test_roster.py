@@ -174,6 +174,9 @@ def test_a_mark_that_the_platform_had_is_never_replaced_in_silence(term):
     out = fill(term, "学号,姓名,9.1\n0023001,张三,1\n0023002,李四,2.00\n0023003,王五,3\n", WORK)
     assert [row[2] for row in term.table("gradebook.csv")[1:]] == ["3", "2", "3"]
     assert out.count("the roster had") == 1
+    term.type_in({("0023001", "9.1"): "1", ("0023002", "9.1"): "2.5"}, "gradebook.csv")
+    out = fill(term, "学号,姓名,9.1\n0023001,张三,1.00\n0023002,李四,2.75\n", WORK)
+    assert out.count("the roster had") == out.count("the roster had 2.75, and gradebook.csv has 2.5") == 1
 
 
 @pytest.mark.parametrize(
