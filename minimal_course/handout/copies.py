@@ -12,6 +12,7 @@ from minimal_course.contents import BUNDLE, MATERIAL, PACKAGES, SET_UP, SOLUTION
 from minimal_course.handout.hiding import SETTINGS, HiddenCode, hide, lines_in, settings_for_students
 from minimal_course.handout.parts import Files, named_files
 from minimal_course.handout.strays import Strays, has_markers, is_leftover, text_of
+from minimal_course.updating.outdated import outdated
 from minimal_course.workspace import Workspace, plain, template_from
 
 _PACKAGE = CHECKOUT / "minimal_course"
@@ -127,6 +128,16 @@ class Copy:
                         f"{homework.id} 没有可用来生成模板的答案，所以原样复制了它的文件。",
                     )
                 )
+        elif name in self.files and self.files[name] != fresh.encode() and outdated(fresh, self.files[name]):
+            solution = course.relative(course.solution(homework))
+            self.notes.append(
+                localized(
+                    f"{name} differs from its solution in the supplied code, and is not used. "
+                    f"If that is a mend, make it in {solution}.",
+                    f"{name} 里给定的代码和答案文件不一致，这些改动不会发出去。"
+                    f"如果是想修改题目，请改 {solution}。",
+                )
+            )
         self.files[name] = fresh.encode()
         if course.relative(course.solution(homework)) not in self.files:
             self.files[course.relative(course.spare_template(homework))] = fresh.encode()
@@ -196,6 +207,13 @@ class Copy:
             is_copy = is_namesake or any(data == own[each] for each in dropped if data)
             if repeats or is_copy or named.search(text):
                 self._drop(name, localized("it tells of a hidden check", "里面有隐藏检查的内容"))
+        secrets = {own[name]: name for name in dropped if own[name]}
+        for name in sorted(name for name in needed if own.get(name) in secrets):
+            same = localized(
+                "{} is the same as the hidden {}. Students get it, since a visible check may read it.",
+                "{} 和隐藏的 {} 内容相同。公开的检查可能会读它，所以学生看得到。",
+            )
+            self.notes.append(same.format(prefix + name, secrets[own[name]]))
 
     def _leave_out_copies(self, code: HiddenCode) -> None:
         for name, data in list(self.files.items()):

@@ -81,10 +81,13 @@ def _hide(
         )
     # A student may call anything in a module that the template or the brief names.
     public = named_files(told, files) | {p.file for p in reach(p for p in parts if p.file == template)}
-    public -= {part.file for part in hidden}
+    homes = {part.file for part in hidden}
+    public -= homes
     roots = _defining(parts, {name for name, is_hidden in checks if not is_hidden}, template)
     roots |= {part for part in parts if part.file in public}
-    visible, used = reach(roots), reach(hidden)
+    # One that homework.toml does not list earns nothing yet, and may be the next hidden one.
+    tests = {p for p in parts if p.file in homes and any(name.startswith("test_") for name in p.defines)}
+    visible, used = reach(roots), reach(hidden | (tests - roots))
     _refuse_if_tied(hidden, roots, visible)
 
     gone = used - visible

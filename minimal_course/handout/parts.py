@@ -195,7 +195,7 @@ def _ends(path: str, end: str) -> bool:
 
 
 def without(source: bytes, gone: set[Part]) -> bytes:
-    """A module without these parts and the comments around them. All else stays byte for byte."""
+    """A module without these parts, and without loose comments: one may be an old check."""
     lines, body = source.splitlines(keepends=True), ast.parse(source).body
     places = {_place(part.alias or part.statement) for part in gone}
     for statement in body:
@@ -213,17 +213,18 @@ def without(source: bytes, gone: set[Part]) -> bytes:
         if index and isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant):
             goes[index] = any(goes[index - 1 : index + 2])  # a string that serves as a comment
 
+    def end_of_body(gap: range) -> int:
+        return max((n + 1 for n in gap if re.match(rb"[ \t]+#", lines[n])), default=gap.start)
+
     spans, dropped = [range(0), *map(_span, body), range(len(lines), len(lines))], set[int]()
     for before, span, after, is_gone in zip(spans, spans[1:], spans[2:], goes, strict=False):
-        if is_gone:  # a comment stays only where it clings to a statement that stays
-            above, below = range(before.stop, span.start), range(span.stop, after.start)
-            start = max((n + 1 for n in above if re.match(rb"[ \t]+#", lines[n])), default=above.start)
-            stop = below.stop
-            while after and stop > below.start and lines[stop - 1].startswith(b"#"):
-                stop -= 1
-            while after and stop > below.start and not lines[stop - 1].strip():
-                stop -= 1
-            dropped |= set(range(start, stop))
+        above, below = range(before.stop, span.start), range(span.stop, after.start)
+        stop = below.stop  # a comment stays only where it clings to a statement that stays
+        while after and stop > below.start and lines[stop - 1].startswith(b"#"):
+            stop -= 1
+        while after and stop > below.start and not lines[stop - 1].strip():
+            stop -= 1
+        dropped |= set(range(end_of_body(above if is_gone else below), stop))
     dropped -= {n for n, line in enumerate(lines[:2]) if re.match(rb"#.*coding[:=]", line)}
     return b"".join(line for number, line in enumerate(lines) if number not in dropped)
 

@@ -70,6 +70,24 @@ def test_a_hidden_check_goes_with_all_that_is_its_alone(course, hide, put, code,
     assert after.endswith(before[before.index("@check") :]) and "import check, expect_equal" in after
 
 
+@pytest.mark.parametrize(
+    "below", ["\n# def test_old():\n#     ZEBRA\n", "@check\ndef test_new():\n    'ZEBRA'\n"]
+)
+def test_a_check_that_is_commented_out_or_not_listed_goes_too(course, hide, below):
+    hide(rare(), below=below)
+    files = copy_of(course).files
+    assert leaks(files) == [] and b"def test_parts" in files[FOLDER + "test_greet.py"]
+
+
+def test_a_copy_of_hidden_data_that_a_visible_check_may_read_is_pointed_out(course, hide, put):
+    hide("def load(name):\n    return open('data/' + name)\n" + rare("load('rare.json')"))
+    put({"data/rare.json": "[1]", "data/more.json": "[1]", "data/other.json": "[2]"})
+    checks = Path(FOLDER, "test_greet.py")
+    checks.write_text(checks.read_text("utf-8").replace("attempt.word()", "load(attempt.word())"), "utf-8")
+    [note] = [note for note in copy_of(course).notes if "the same as" in note]
+    assert "data/more.json is the same as the hidden data/rare.json" in note
+
+
 def test_what_the_rest_needs_stays_and_the_teacher_is_told(course, hide, put):
     visible = "@check\ndef test_greets(attempt):\n    BOTH, load('open.txt'), tools.A, HERE / 'a' / 'x.txt'\n"
     shared = HERE + "import tools\nBOTH = [1]\ndef load(name):\n    return HERE / 'data' / name\n"
@@ -197,6 +215,7 @@ def test_the_site_has_only_what_a_handout_has(course, hide, put, cli, monkeypatc
         files = {name.partition("/")[2]: archive.read(name) for name in archive.namelist()}
     assert leaks(files) == [] and b"Second" not in files[FOLDER + "homework.toml"]
     assert b"test_greet.py" in files[".course/init.json"]
+    assert len(list(Path(".course/templates/chapter-9/greet").iterdir())) == 1
 
 
 def test_the_real_checks_can_be_hidden():

@@ -89,3 +89,10 @@ def test_init_leaves_a_handouts_launcher_alone(handout, cli, course, monkeypatch
     code, _, err = cli("init", ".", "--from", str(course.root))
     assert (code, "python course.py update --from" in err) == (2, True)
     assert Path("course.py").read_bytes() == launcher
+
+
+def test_a_mend_made_only_in_the_template_is_pointed_out(homework, solve, handout):
+    solve(homework)
+    assert "If that is a mend" not in handout("--no-solutions")[0]
+    homework.template.write_text(homework.template.read_text("utf-8").replace("part()", "part(x=1)"), "utf-8")
+    assert "If that is a mend, make it in solutions/chapter-9/greet/" in handout("--no-solutions")[0]
