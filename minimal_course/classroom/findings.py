@@ -1,5 +1,6 @@
 """What the book shows about the class, for the summary and the page."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -14,6 +15,7 @@ from minimal_course.classroom.marking import digest_of_checks
 from minimal_course.workspace import Workspace, without_markers
 
 _MOST_FAILED = 10
+_SCRATCH = re.compile(r"minimal-agents-\w+[\\/]+tmp\w+")  # each check's folder has another name
 
 
 class Failure(NamedTuple):
@@ -91,7 +93,8 @@ class Findings:
         for name in self.due:
             entries = [entry for _, entry in self.entries(name) if entry.checks]
             for check in self.course[name].checks if name in self.course else ():
-                messages = [entry.failed[check.name] for entry in entries if check.name in entry.failed]
+                said = (entry.failed[check.name] for entry in entries if check.name in entry.failed)
+                messages = [_SCRATCH.sub("…", message) for message in said]
                 if check.points and messages:
                     [(usual, alike)] = Counter(messages).most_common(1)
                     title = titled(f"TODO {check.todo}", check.title[language()])

@@ -10,7 +10,6 @@ from submissions import HALF, PLACE, RIGHT, zipped
 from support import ROOT
 from term import ONE, SECOND, TWO, WRONG, QuickGrader
 
-from minimal_course.classroom.reports import feedback_names
 from minimal_course.score import Score
 from minimal_course.workspace import without_markers
 
@@ -250,12 +249,6 @@ def test_a_folder_of_a_released_grade_carries_on(term, release, edited):
     assert "0/1  TODO 2" in term.feedback("0042")
     assert "new work" not in term.grade("w1", {f"0042/{PLACE}": HALF, f"2023001-张三/{PLACE}": WRONG})
     assert (term.marks["0042"][0], term.marks["2023001-张三"][0]) == ("2.5" if edited else "2", "1")
-
-
-def test_every_student_gets_a_feedback_file_that_the_system_can_name(monkeypatch):
-    monkeypatch.setattr("sys.getfilesystemencoding", lambda: "gbk")
-    names = feedback_names(["张三", "김민", "이수", "Con", "Connor", "a/b"])
-    assert list(names.values()) == ["张三.txt", "__.txt", "__~2.txt", "Con_.txt", "Connor.txt", "a_b.txt"]
 
 
 def test_a_mistyped_homework_leaves_no_zeros_behind(term):

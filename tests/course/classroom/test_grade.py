@@ -27,6 +27,14 @@ def feedback(student):
     return Path(f"out/feedback/{student}.txt").read_text("utf-8")
 
 
+def test_messages_that_differ_only_in_the_scratch_folder_count_as_one(grade, hand_in, homework):
+    checks = homework.folder / "test_greet.py"
+    checks.write_text(checks.read_text("utf-8").replace('"the farewell"', "str(attempt.folder)"), "utf-8")
+    hand_in({f"li/{PLACE}": HALF, f"wu/{PLACE}": f"{HALF}# mine\n"})
+    grade()
+    assert "which 2 got" in Path("out/report.html").read_text("utf-8")
+
+
 def test_a_class_is_graded_on_the_teachers_checks(grade, hand_in, course):
     passes_all = "def test_greets(): pass\ndef test_parts(): pass\n"
     hand_in(
@@ -255,3 +263,9 @@ def test_an_escape_character_in_a_name_is_spelled_out_in_the_table():
     book = Book()
     book.add("li\x1b[2J", Who())
     assert "li\\x1b[2J" in grades_table(book, in_doubt=False)[0].decode()
+
+
+def test_every_student_gets_a_feedback_file_that_the_system_can_name(monkeypatch):
+    monkeypatch.setattr("sys.getfilesystemencoding", lambda: "gbk")
+    names = feedback_names(["张三", "김민", "이수", "Con", "Connor", "a/b"])
+    assert list(names.values()) == ["张三.txt", "__.txt", "__~2.txt", "Con_.txt", "Connor.txt", "a_b.txt"]
