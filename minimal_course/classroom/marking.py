@@ -236,11 +236,12 @@ class _Templates:
         solution = self._workspace.relative(self._workspace.solution(self._homework))
         return {blanked(plain(each)) for each in Clone(self._workspace.root).versions(solution)}
 
-    def is_earlier_in(self, source: bytes) -> bool:
+    def is_earlier_in(self, source: bytes, differs: bool) -> bool:
+        """Whether it was written on an earlier one. It `differs` if its supplied code is not today's."""
         if any(is_written_on(old, self.today, source) for old in self._handed_out):
             return True
         # A commit may be a draft that nobody got, so the answer must have all that sets it apart.
-        return bool(outdated(self.today, source)) and any(
+        return differs and any(
             is_written_on(old, self.today, source) and not is_written_on(self.today, old, source)
             for old in self._committed
         )
@@ -295,7 +296,8 @@ class Marker:
             return Mark(answer, score)
         homework, today = answer.homework, self._templates[answer.homework.id].today
         reason = answer.doubt or _lacks_a_module(score, answer.source)
-        if self._templates[homework.id].is_earlier_in(answer.source):
+        difference = outdated(today, answer.source, homework.folder)
+        if self._templates[homework.id].is_earlier_in(answer.source, bool(difference)):
             reason = localized(
                 "It seems to be written on an earlier template, so today's checks may fail it unfairly. "
                 "The student can run `update` and hand it in again, or the teacher can give a mark.",
@@ -306,7 +308,7 @@ class Marker:
             return Mark(answer, Score(homework, self._seed, {}, reason))
         if reason:
             notes.append(f"{homework.id}: {reason}")
-        if difference := outdated(today, answer.source, homework.folder):
+        if difference:
             notes.append(f"{homework.id}: {difference}")
         return Mark(answer, score)
 

@@ -185,6 +185,9 @@ class Finder:
 
     def _if_spread_out(self, homework: Homework, chosen: File, files: list[File]) -> str:
         """Only one file is run, but it may import another, or leave a function to it."""
+        current = [file for file in files if file is not chosen and not is_later(chosen.upload, file.upload)]
+        if not current:
+            return ""
         template = self._sorter.templates[homework.id]
         modules = imported_by(chosen.text) - imported_by(template) - sys.stdlib_module_names
         unwritten = self._sorter.to_write[homework.id] - written_in(chosen.text)
@@ -195,7 +198,6 @@ class Finder:
             written = written_in if file.kind == "code" else quoted_in
             return not file.owners and bool(unwritten & written(file.text))
 
-        current = [file for file in files if file is not chosen and not is_later(chosen.upload, file.upload)]
         paths = listed(file.path for file in current if has_a_part(file))
         return paths and localized(
             f"Part of the answer seems to be in {paths}, but only {chosen.path} is run. "

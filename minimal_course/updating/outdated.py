@@ -31,7 +31,7 @@ def outdated(template: str, source: bytes, folder: Path | None = None) -> str | 
     checks in the homework's `folder` never run it.
     """
     try:
-        supplied, answer = _parts(ast.parse(template)), _parts(ast.parse(text_of(source)))
+        supplied, answer = dict(_supplied(template)), _parts(ast.parse(text_of(source)))
     except (SyntaxError, ValueError, RecursionError):
         return None  # it fails on any template
     if not any("minimal_agents.course" in line for line in answer[""]):
@@ -55,6 +55,11 @@ def outdated(template: str, source: bytes, folder: Path | None = None) -> str | 
                 "可能是在旧模板上写的，也可能是学生改了这部分。",
             )
     return None
+
+
+@lru_cache  # a class asks again for each student
+def _supplied(template: str) -> dict[str, list[str]]:
+    return _parts(ast.parse(template))
 
 
 def _parts(tree: ast.Module) -> dict[str, list[str]]:
