@@ -11,7 +11,6 @@ import time
 from collections.abc import Generator, Iterable, Mapping
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import ExitStack, suppress
-from functools import cached_property
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
@@ -24,12 +23,12 @@ from minimal_agents.toolkits.find_browser import SETTING as BROWSER_SETTING
 from minimal_course.classroom.students import Student, listed
 from minimal_course.classroom.submissions import Answer, Finder
 from minimal_course.classroom.tame import is_tame
+from minimal_course.classroom.templates import Templates
 from minimal_course.contents import PACKAGES
 from minimal_course.grader import Grader, no_room, template_of
 from minimal_course.score import Score
-from minimal_course.updating.git import Clone
-from minimal_course.updating.outdated import is_written_on, outdated
-from minimal_course.workspace import Workspace, blanked, plain
+from minimal_course.updating.outdated import outdated
+from minimal_course.workspace import Workspace
 
 # A Grader for other people's code. docs/grading.md says how far this goes: it is not a sandbox.
 
@@ -223,30 +222,6 @@ def _lacks_a_module(score: Score, source: bytes) -> str:
     )
 
 
-class _Templates:
-    """Each that a student may have been given for one homework."""
-
-    def __init__(self, workspace: Workspace, homework: Homework) -> None:
-        self._workspace, self._homework = workspace, homework
-        self.today, self._handed_out = template_of(homework), workspace.earlier_templates(homework)
-
-    @cached_property
-    def _committed(self) -> set[str]:
-        """A clone of the teacher's course has these, though it has handed nothing out."""
-        solution = self._workspace.relative(self._workspace.solution(self._homework))
-        return {blanked(plain(each)) for each in Clone(self._workspace.root).versions(solution)}
-
-    def is_earlier_in(self, source: bytes, differs: bool) -> bool:
-        """Whether it was written on an earlier one. It `differs` if its supplied code is not today's."""
-        if any(is_written_on(old, self.today, source) for old in self._handed_out):
-            return True
-        # A commit may be a draft that nobody got, so the answer must have all that sets it apart.
-        return differs and any(
-            is_written_on(old, self.today, source) and not is_written_on(self.today, old, source)
-            for old in self._committed
-        )
-
-
 class Marker:
     def __init__(
         self,
@@ -260,7 +235,7 @@ class Marker:
         """Without `blanks`, as on a platform that would show one as 0, a mark in doubt stands with a note."""
         self._blanks = blanks
         self._finder = Finder(workspace, due)
-        self._templates = {homework.id: _Templates(workspace, homework) for homework in due}
+        self._templates = {homework.id: Templates(workspace, homework) for homework in due}
         self._imports = list(dict.fromkeys(name for homework in due for name in homework.imports))
         self._seed, self._memory, self._journal = seed, memory, journal
         self._graders: dict[int, LimitedGrader] = {}  # by thread

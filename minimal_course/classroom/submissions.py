@@ -186,10 +186,10 @@ class Finder:
     def _if_spread_out(self, homework: Homework, chosen: File, files: list[File]) -> str:
         """Only one file is run, but it may import another, or leave a function to it."""
         current = [file for file in files if file is not chosen and not is_later(chosen.upload, file.upload)]
-        if not current:
-            return ""
         template = self._sorter.templates[homework.id]
-        modules = imported_by(chosen.text) - imported_by(template) - sys.stdlib_module_names
+        modules = {file.path.stem for file in current if file.path.stem in chosen.text}
+        if modules:  # parsing is slow in a large class
+            modules &= imported_by(chosen.text) - imported_by(template) - sys.stdlib_module_names
         unwritten = self._sorter.to_write[homework.id] - written_in(chosen.text)
 
         def has_a_part(file: File) -> bool:
