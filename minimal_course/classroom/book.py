@@ -73,6 +73,7 @@ class Column:
     most: int
     is_set: bool = False  # named in --homework, or answered by someone. Else it may be weeks away.
     is_named: bool = False  # only then is a missing answer surely a 0 to upload: one student may be ahead
+    is_astray: bool = False  # first named for a download that answered nothing due, and unanswered since
 
 
 @dataclass

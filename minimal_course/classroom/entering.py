@@ -43,12 +43,15 @@ def enter(
         if not is_due and homework.id not in book.columns and any(c.is_named for c in book.columns.values()):
             continue  # --homework was forgotten this once
         is_for_it = named and (index in answered or not answered)
-        column = book.columns.setdefault(homework.id, Column(homework.max_score))
+        column = book.columns.setdefault(
+            homework.id, Column(homework.max_score, is_astray=named and not answered)
+        )
         column.is_set |= is_due
         column.is_named |= named
         if is_due:
             column.most = homework.max_score
-        if index in answered and not book.is_answered(homework.id):
+        if index in answered and column.is_astray:
+            column.is_astray = False
             _forget_zeros(book, homework.id)
         checks = digest_of_checks(homework)
         for label, theirs in rows.items():
@@ -69,7 +72,7 @@ def enter(
 
 
 def _forget_zeros(book: Book, homework: str) -> None:
-    """Nobody had answered it, so they came from a download of other homework."""
+    """They came from a download of other homework, as when --homework is mistyped."""
     for person in book.people.values():
         if homework in person.entries and person.entries[homework].state == "absent":
             del person.entries[homework]

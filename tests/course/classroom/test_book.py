@@ -258,6 +258,12 @@ def test_a_mistyped_homework_leaves_no_zeros_behind(term):
     assert term.marks == {"li": ["3", "3", "6"], "wu": ["3", "", ""]}
 
 
+def test_the_first_answer_to_a_homework_leaves_the_others_zeros(term):
+    term.grade("w1", {f"li/{PLACE}": RIGHT, f"wu/{PLACE}": RIGHT}, due="9")
+    term.grade("late", {f"li/{SECOND}": RIGHT}, due="9")
+    assert term.marks == {"li": ["3", "3", "6"], "wu": ["3", "0", "3"]}
+
+
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_a_clone_knows_an_earlier_template_from_its_history(term, course, homework):
     solution, answers = course.solution(homework), {}
