@@ -269,10 +269,10 @@ class Marker:
         """Points lost to our change of the template, or to how we run an answer, are not the student's."""
         if not (score and answer.source) or score.reason or score.is_full:
             return Mark(answer, score)
-        homework, today = answer.homework, self._templates[answer.homework.id].today
+        homework, templates = answer.homework, self._templates[answer.homework.id]
         reason = answer.doubt or _lacks_a_module(score, answer.source)
-        difference = outdated(today, answer.source, homework.folder)
-        if self._templates[homework.id].is_earlier_in(answer.source, bool(difference)):
+        difference = outdated(templates.today, answer.source, homework.folder)
+        if templates.is_earlier_in(answer.source, bool(difference)):
             reason = localized(
                 "It seems to be written on an earlier template, so today's checks may fail it unfairly. "
                 "The student can run `update` and hand it in again, or the teacher can give a mark.",

@@ -199,15 +199,14 @@ class Copy:
         folders = tuple(f"{top}/{homework.id}/" for top in ("hw", *SOLUTIONS))
         # cases_old.json is likely to hold much of cases.json.
         patterns = {f"{glob.escape(path.stem)}*{path.suffix}" for path in map(PurePosixPath, dropped)}
+        secrets = {own[name]: name for name in dropped if own[name]}  # by their content
         for name in [name for name in self.files if name.startswith(folders) and name not in essential]:
             data = changed.get(name.removeprefix(prefix), self.files[name])
             text = text_of(name, data)
             repeats = any(2 * len(each & lines_in(text)) > len(each) for each in gone)
             is_namesake = any(map(PurePosixPath(name).match, patterns))
-            is_copy = is_namesake or any(data == own[each] for each in dropped if data)
-            if repeats or is_copy or named.search(text):
+            if repeats or is_namesake or data in secrets or named.search(text):
                 self._drop(name, localized("it tells of a hidden check", "里面有隐藏检查的内容"))
-        secrets = {own[name]: name for name in dropped if own[name]}
         for name in sorted(name for name in needed if own.get(name) in secrets):
             same = localized(
                 "{} is the same as the hidden {}. Students get it, since a visible check may read it.",

@@ -33,6 +33,10 @@ class Clone:
     def exists(self) -> bool:
         return (self.root / ".git").exists()
 
+    @property
+    def is_readable(self) -> bool:
+        return self.exists and bool(shutil.which("git"))
+
     def run(self, *words: str, given: bytes = b"", **variables: str) -> bytes:
         done = subprocess.run(
             ["git", *words], cwd=self.root, input=given, capture_output=True, env=os.environ | variables
@@ -52,7 +56,7 @@ class Clone:
     def fetch(self) -> str:
         """The course's latest commit. In a fork, that is on the remote called upstream."""
         otherwise = command("update --from " + localized("FOLDER_OR_ZIP", "文件夹或ZIP"))
-        if not self.exists or not shutil.which("git"):
+        if not self.is_readable:
             cause = localized("This folder did not come from git.", "这个文件夹不是用 git 克隆的。")
             cause = localized("git is not installed.", "这台电脑没有安装 git。") if self.exists else cause
             cure = localized(" Get the newer course, and run: ", "请先拿到新版课程，再运行：")
@@ -100,7 +104,7 @@ class Clone:
 
     def as_given(self) -> Files:
         """The course as it came through git, as far as git can tell without the network."""
-        if not (self.exists and shutil.which("git")):
+        if not self.is_readable:
             return {}
         if shared := self.ask("merge-base", "HEAD", "upstream/HEAD"):
             return self.files(shared)
@@ -132,7 +136,7 @@ class Clone:
 
     def versions(self, name: str) -> list[bytes]:
         """Each content that a file has been committed with."""
-        if not (self.exists and shutil.which("git")):
+        if not self.is_readable:
             return []
         changes = self.ask("log", "--format=", "--raw", "--no-abbrev", "--diff-filter=AM", "--", name)
         blobs = [row.split()[3] for row in changes.splitlines() if row.startswith(":")]

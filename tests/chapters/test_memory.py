@@ -240,7 +240,7 @@ def test_the_download_says_its_size_asks_the_mirror_and_explains_a_failure(chapt
     url, asked = empty_mirror
     env = {"HF_ENDPOINT": url, "HF_HOME": str(tmp_path), "HF_ASSETS_CACHE": str(tmp_path)}
     env |= {"HF_HUB_OFFLINE": "0", "HF_HUB_DISABLE_TELEMETRY": "1", "no_proxy": "127.0.0.1"}
-    env["HF_HUB_ETAG_TIMEOUT"] = "10"  # some mirrors advise one that is too long for a socket on Windows
+    env["HF_HUB_ETAG_TIMEOUT"] = "10"  # an inherited one may be too long for a socket on Windows
     result = python(FOLDER / "compare_search.py", "download", env=env)
     assert "480 MB" in result.stdout
     assert f"/{chapter.download.REPOSITORY}/resolve/{chapter.download.REVISION}/config.json" in asked
